@@ -1,0 +1,18 @@
+// The commands. Each takes the words after its name and returns its exit status.
+#pragma once
+
+#include "commands/command_line.h"
+#include "commands/console.h"
+
+namespace sluice {
+
+int run_sacct(Console& console, Words words);
+int run_sacctmgr(Console& console, Words words);
+int run_sbatch(Console& console, Words words);
+int run_scancel(Console& console, Words words);
+int run_scontrol(Console& console, Words words);
+int run_sinfo(Console& console, Words words);
+int run_squeue(Console& console, Words words);
+int run_sluice(Console& console, Words words);
+
+}  // namespace sluice

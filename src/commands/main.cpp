@@ -1,0 +1,36 @@
+// One program, which acts by the name that it is called by.
+#include <algorithm>
+#include <array>
+
+#include "commands/commands.h"
+
+namespace {
+
+struct Command {
+  std::string_view name;
+  int (*run)(sluice::Console& console, sluice::Words words);
+};
+
+constexpr auto kCommands = std::to_array<Command>({
+    {"sacct", sluice::run_sacct},
+    {"sacctmgr", sluice::run_sacctmgr},
+    {"sbatch", sluice::run_sbatch},
+    {"scancel", sluice::run_scancel},
+    {"scontrol", sluice::run_scontrol},
+    {"sinfo", sluice::run_sinfo},
+    {"squeue", sluice::run_squeue},
+});
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::string_view path = argc > 0 ? argv[0] : "";
+  const auto* const known = std::ranges::find(kCommands, path.substr(path.rfind('/') + 1), &Command::name);
+  const Command command = known != kCommands.end() ? *known : Command{"sluice", sluice::run_sluice};
+
+  const std::vector<std::string> words{argv + std::min(argc, 1), argv + argc};
+  sluice::Console console{command.name};
+  const int status = command.run(console, words);
+  console.flush();
+  return status;
+}

@@ -1,0 +1,27 @@
+// Unix stream sockets, and who is at the other end.
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+
+#include "base/files.h"
+#include "base/result.h"
+
+namespace sluice {
+
+// Paths may be longer than a socket address holds. On failure errno is set too.
+Result<Descriptor> connect_to(const std::string& path);
+
+// Replaces a socket that is already there, without a moment at which there is none.
+Result<Descriptor> listen_at(const std::string& path, mode_t mode);
+
+// As the kernel recorded them when the connection was made.
+struct Peer {
+  pid_t pid = 0;
+  uid_t uid = 0;
+  gid_t gid = 0;
+};
+Result<Peer> peer_of(int socket);
+
+}  // namespace sluice
