@@ -9,6 +9,8 @@
 
 namespace sluice {
 
+constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+
 std::string_view trim(std::string_view text);
 std::string to_lower(std::string_view text);
 std::string to_upper(std::string_view text);
