@@ -1,30 +1,15 @@
 // Reads slurm.conf.
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/result.h"
+#include "config/finding.h"
 #include "model/config.h"
 
 namespace sluice {
-
-// Something in a file that loads, which its author should know.
-struct Finding {
-  enum class Kind : std::uint8_t {
-    kNoEffect,     // Retired, or plumbing that Sluice does not need.
-    kUnsupported,  // A feature that Sluice does not have.
-    kNotEnforced,  // Restricts access or use, and Sluice does not enforce it. Always shown.
-    kSuspect,      // Probably a mistake. Always shown.
-  };
-  Kind kind = Kind::kNoEffect;
-  std::string file;
-  int line = 0;
-  std::string key;
-  std::string message;
-};
 
 struct LoadedConfig {
   Config config;

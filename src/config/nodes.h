@@ -1,0 +1,50 @@
+// NodeName, DownNodes and NodeSet lines.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "config/node_keys.h"
+
+namespace sluice::conf {
+
+class NodeReader {
+ public:
+  NodeReader(const pb::NodeSpec& hardware, Findings& findings) : hardware_{hardware}, findings_{findings} {}
+
+  static bool has_key(std::string_view name);
+
+  Result<> take_nodes(Line line);
+  Result<> take_down_nodes(Line line);
+  Result<> take_node_set(Line line);
+
+  // After the last line: sorts the nodes, and resolves what the other lines said of them.
+  Result<> finish();
+
+  // After finish. Rising indices, for a list of nodes and sets, or ALL.
+  [[nodiscard]] Result<std::vector<std::uint32_t>> find(const NodeReference& reference) const;
+  std::vector<pb::NodeSpec> release() { return std::move(nodes_); }
+
+ private:
+  struct Definition {
+    Place place;
+    std::uint32_t index = 0;
+  };
+
+  Result<> add_nodes(NodeDraft draft, const Field& names);
+  void sort_nodes();
+  Result<> resolve_sets();
+
+  const pb::NodeSpec& hardware_;
+  Findings& findings_;
+  NodeDraft defaults_;
+  std::vector<pb::NodeSpec> nodes_;
+  std::unordered_map<std::string, Definition> definitions_;
+  std::vector<std::pair<NodeReference, pb::NodeSpec>> down_nodes_;
+  std::vector<std::pair<std::string, NodeSetDraft>> set_drafts_;
+  std::unordered_map<std::string, std::vector<std::uint32_t>> sets_;
+};
+
+}  // namespace sluice::conf

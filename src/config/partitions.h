@@ -1,0 +1,40 @@
+// PartitionName lines.
+#pragma once
+
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "config/nodes.h"
+#include "model/config.h"
+
+namespace sluice::conf {
+
+// What a PartitionName line says, with the DEFAULT lines before it.
+struct PartitionDraft {
+  pb::Partition partition;
+  NodeReference nodes;
+};
+
+class PartitionReader {
+ public:
+  explicit PartitionReader(Findings& findings) : findings_{findings} {}
+
+  static bool has_key(std::string_view name);
+
+  Result<> take(Line line);
+
+  // After the last line, and once the nodes are finished.
+  Result<> finish(const NodeReader& nodes, Config& config);
+
+ private:
+  Result<> add(PartitionDraft draft, const Field& name);
+
+  Findings& findings_;
+  PartitionDraft defaults_;
+  std::vector<PartitionDraft> drafts_;
+  std::unordered_map<std::string, Place> definitions_;
+  std::optional<std::size_t> default_partition_;
+};
+
+}  // namespace sluice::conf
