@@ -17,7 +17,19 @@ constexpr double kMostMebibytes = 0x1p40;
 
 // Each is 1024 of the one before.
 constexpr std::string_view kUnitsRead = "KMGT";
-constexpr std::string_view kUnitsShown = "MGTP";
+constexpr std::string_view kUnitsShown = " KMGTP";
+
+std::string format_amount(std::uint64_t amount, std::size_t place) {
+  // Slurm moves to the next unit for as long as the whole part is a multiple of half of it.
+  std::uint64_t unit = 1;
+  while (place + 1 < kUnitsShown.size() && amount / unit >= kUnitRatio && amount / unit % (kUnitRatio / 2) == 0) {
+    unit *= kUnitRatio;
+    ++place;
+  }
+  if (amount == 0 || place == 0) return std::to_string(amount);
+  if (amount % unit == 0) return std::to_string(amount / unit) + kUnitsShown[place];
+  return format("{:.2f}{}", static_cast<double>(amount) / static_cast<double>(unit), kUnitsShown[place]);
+}
 
 }  // namespace
 
@@ -33,17 +45,14 @@ std::optional<std::uint64_t> parse_mebibytes(std::string_view text) {
   return static_cast<std::uint64_t>(mebibytes);
 }
 
-std::string format_mebibytes(std::uint64_t mebibytes) {
-  if (mebibytes == 0) return "0";
-  // Slurm moves to the next unit for as long as the whole part is a multiple of half of it.
-  std::size_t place = 0;
-  std::uint64_t unit = 1;
-  while (place + 1 < kUnitsShown.size() && mebibytes / unit >= kUnitRatio && mebibytes / unit % (kUnitRatio / 2) == 0) {
-    unit *= kUnitRatio;
-    ++place;
-  }
-  if (mebibytes % unit == 0) return std::to_string(mebibytes / unit) + kUnitsShown[place];
-  return format("{:.2f}{}", static_cast<double>(mebibytes) / static_cast<double>(unit), kUnitsShown[place]);
+std::string format_mebibytes(std::uint64_t mebibytes) { return format_amount(mebibytes, kUnitsShown.find('M')); }
+
+std::string format_bytes(std::uint64_t bytes) { return format_amount(bytes, 0); }
+
+std::string format_bytes_in(double bytes, char unit) {
+  if (bytes == 0) return "0";
+  const double amount = std::ldexp(bytes, -static_cast<int>(kUnitsShown.find(unit)) * kBitsPerUnit);
+  return format("{:.{}f}{}", amount, amount == std::floor(amount) ? 0 : 2, unit);
 }
 
 }  // namespace sluice

@@ -14,4 +14,8 @@ std::optional<std::uint64_t> parse_mebibytes(std::string_view text);
 // scontrol's form: 500M, 2G, 1.50G, 16000M.
 std::string format_mebibytes(std::uint64_t mebibytes);
 
+// sacct's forms for what was measured: by the same rule (26880K), or in one of the units K, M, G, T and P (0.03G).
+std::string format_bytes(std::uint64_t bytes);
+std::string format_bytes_in(double bytes, char unit);
+
 }  // namespace sluice

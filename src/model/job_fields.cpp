@@ -1,0 +1,421 @@
+#include "model/job_fields.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/format.h"
+#include "base/text.h"
+#include "base/time_text.h"
+#include "model/job_view.h"
+#include "model/job_words.h"
+
+namespace sluice {
+namespace {
+
+using enum Scope;
+using enum Value::Kind;
+using enum JobView::Stream;
+using View = JobView&;
+
+Value text(std::string_view text, Value::Kind kind = kText) { return text.empty() ? Value{} : Value{kind, 0, text}; }
+
+template <class Number>
+Value number(Number number, Value::Kind kind = kNumber) {
+  return {kind, static_cast<std::int64_t>(number)};
+}
+
+Value when(bool condition, Value value) { return condition ? value : Value{}; }
+Value nonzero(std::int64_t value, Value::Kind kind = kNumber) { return when(value != 0, {kind, value}); }
+Value time(std::optional<Time> time) { return time ? number(epoch_seconds(*time), kTime) : Value{}; }
+Value duration(Seconds duration) { return number(duration.count(), kDuration); }
+std::string count_or_star(std::uint32_t count) { return count > 0 ? std::to_string(count) : "*"; }
+
+Value place(View v) { return number(v.place()); }
+
+// Jobs of equal priority start in order of arrival. Held jobs are in no line at all.
+Value place_in_line(View v) {
+  constexpr std::int64_t kIds = std::int64_t{1} << 30;
+  return number(v.job().is_held() ? 0 : (v.job().priority() * kIds) - v.family_id());
+}
+
+Value submit_time(View v) { return number(v.is_step() ? v.run().start_time() : v.record().submit_time(), kTime); }
+
+Value eligible_time(View v) { return v.is_step() ? submit_time(v) : nonzero(v.record().eligible_time(), kTime); }
+
+Value accrue_time(View v) { return when(to_time(v.record().eligible_time()) <= v.context().now, eligible_time(v)); }
+
+Value start_time(View v) { return v.start() ? time(v.start()) : when(v.job().has_ended(), text("None")); }
+
+Seconds time_limit(View v) { return v.is_step() ? kUnlimited : v.job().time_limit(); }
+
+Value time_left(View v) {
+  return duration(time_limit(v) >= kUnlimited ? kUnlimited : std::max(time_limit(v) - v.elapsed(), Seconds{0}));
+}
+
+Value limit_in_minutes(View v) {
+  if (time_limit(v) >= kUnlimited) return duration(kUnlimited);
+  return number(std::chrono::ceil<std::chrono::minutes>(time_limit(v)).count());
+}
+
+Seconds planned(View v) {
+  return v.record().has_eligible_time() ? v.waited_since(v.record().eligible_time()) : Seconds{0};
+}
+
+Value reason_as_one_word(View v) {
+  std::string word{reason_name(v.reason())};
+  std::ranges::replace(word, ' ', '_');
+  return v.keep(word);
+}
+
+Value node_range(View v) {
+  if (!v.job().is_pending() || !v.request().has_max_nodes()) return number(v.node_count());
+  return v.keep(format("{}-{}", v.node_count(), v.request().max_nodes()));
+}
+
+Value most_nodes(View v) { return number(std::max(v.node_count(), v.has_started() ? 0 : v.request().max_nodes())); }
+Value allocated_cpus(View v) { return number(v.has_started() ? v.cpu_count() : 0); }
+std::uint32_t cpus_per_task(View v) { return std::max(v.request().cpus_per_task(), 1U); }
+
+Value cpus_per_node(View v) {
+  return number(
+      std::max(v.request().min_cpus_per_node(), cpus_per_task(v) * std::max(v.request().tasks_per_node(), 1U)));
+}
+
+Value least_memory(View v) {
+  return number(std::max(v.request().memory_per_node(), v.request().memory_per_cpu()), kMemory);
+}
+
+std::string node_shape(const pb::Request& request) {
+  return format("{}:{}:{}", count_or_star(request.sockets_per_node()), count_or_star(request.cores_per_socket()),
+                count_or_star(request.threads_per_core()));
+}
+
+Value task_shape(View v) {
+  return v.keep(format("{}:0:{}:{}", v.request().tasks_per_node(), count_or_star(v.request().tasks_per_socket()),
+                       count_or_star(v.request().tasks_per_core())));
+}
+
+// NODE:CPUS:MEBIBYTES for each node, with commas between.
+Value shares(View v) {
+  std::vector<std::string> pieces;
+  for (const pb::Share& share : v.run().shares()) {
+    pieces.push_back(format("{}:{}:{}", share.node(), share.cpus(), share.memory()));
+  }
+  return v.keep(join(pieces));
+}
+
+Value mail_events(View v) {
+  std::vector<std::string_view> names;
+  for (std::uint32_t bit = 1; bit <= pb::MailEvent_MAX; bit *= 2) {
+    if ((v.terms().mail_events() & bit) == 0) continue;
+    names.push_back(std::string_view{pb::MailEvent_Name(static_cast<pb::MailEvent>(bit))}.substr(sizeof "MAIL"));
+  }
+  return v.keep(join(names));
+}
+
+Value mail_user(View v) {
+  if (!v.details().mail_user().empty()) return text(v.details().mail_user());
+  return when(v.terms().mail_events() != 0, text(v.owner().user()));
+}
+
+// One of the two texts, by the scheduler that started the job.
+Value by_scheduler(View v, std::string_view main, std::string_view backfill) {
+  return when(v.has_started(), text(v.run().backfilled() ? backfill : main));
+}
+
+template <std::uint64_t (pb::Usage::*kAmount)() const, Value::Kind kKind, std::uint64_t kScale = 1>
+Value used(View v) {
+  return v.usage() != nullptr ? number((v.usage()->*kAmount)() * kScale, kKind) : Value{};
+}
+
+constexpr auto kUserCpu = used<&pb::Usage::user_microseconds, kCpuTime>;
+constexpr auto kSystemCpu = used<&pb::Usage::system_microseconds, kCpuTime>;
+constexpr auto kPeakMemory = used<&pb::Usage::max_rss_kibibytes, kSize, 1024>;
+constexpr auto kPageFaults = used<&pb::Usage::major_faults, kNumber>;
+constexpr auto kBytesRead = used<&pb::Usage::bytes_read, kTraffic>;
+constexpr auto kBytesWritten = used<&pb::Usage::bytes_written, kTraffic>;
+
+Value total_cpu(View v) { return number(kUserCpu(v).number + kSystemCpu(v).number, kCpuTime); }
+Seconds cpu_seconds(View v) { return std::chrono::floor<Seconds>(std::chrono::microseconds{total_cpu(v).number}); }
+
+// The batch step is one task on one node, so its least, mean, greatest and total use are all the same.
+Value measured(View v, Value value) { return when(v.usage() != nullptr, value); }
+Value task_cpu(View v) { return measured(v, duration(cpu_seconds(v))); }
+Value only_node(View v) { return measured(v, text(v.batch_host())); }
+Value only_task(View v) { return measured(v, number(0)); }
+
+Value usage_in(View v) {
+  return measured(v, v.keep(format("cpu={},energy=0,fs/disk={},mem={},pages={}", format_duration(cpu_seconds(v)),
+                                   kBytesRead(v).number, kPeakMemory(v).number, kPageFaults(v).number),
+                            kResources));
+}
+
+Value usage_in_node(View v) {
+  return measured(v, v.keep(format("cpu={0},energy={0},fs/disk={0},mem={0},pages={0}", v.batch_host())));
+}
+
+Value usage_in_task(View v) { return measured(v, text("cpu=0,fs/disk=0,mem=0,pages=0")); }
+
+Value usage_out(View v) {
+  return measured(v, v.keep(format("energy=0,fs/disk={}", kBytesWritten(v).number), kResources));
+}
+
+Value usage_out_node(View v) { return measured(v, v.keep(format("energy={0},fs/disk={0}", v.batch_host()))); }
+Value usage_out_task(View v) { return measured(v, text("fs/disk=0")); }
+
+constexpr JobField of_steps(std::string_view name, int width, JobField::Reader read) {
+  return {name, {}, {name, width, kSteps}, read};
+}
+
+// A row is: the name; squeue's column; sacct's column; how the value is read; and perhaps what it sorts by.
+// clang-format off
+constexpr auto kFields = std::to_array<JobField>({
+    // Which job, and whose.
+    {"Label", {"JobArrayID", 'i', "JOBID"}, {"JobID", -12, kBoth}, [](View v) { return v.label(); }, place},
+    {"StepLabel", {"StepID", 'i', "STEPID", kSteps}, {}, [](View v) { return v.label(); }, place},
+    {"RawLabel", {}, {"JobIDRaw", -12, kBoth}, [](View v) { return v.raw_label(); }},
+    {"JobId", {"JobID", 'A', "JOBID"}, {}, [](View v) { return number(v.record().id()); }},
+    {"StepJobId", {"JobID", 0, "JOB_ID", kSteps}, {}, [](View v) { return number(v.record().id()); }},
+    {"IsStep", {}, {}, [](View v) { return number(v.is_step()); }},
+    {"FamilyId", {"ArrayJobID", 'F', "ARRAY_JOB_ID", kBoth}, {}, [](View v) { return number(v.family_id()); }},
+    {"ArrayJobId", {}, {}, [](View v) { return nonzero(v.record().array_id()); }},
+    {"ArrayTaskId", {"ArrayTaskID", 'K', "ARRAY_TASK_ID", kBoth, "N/A"}, {}, [](View v) { return v.tasks(); },
+     [](View v) { return number(v.task().value_or(UINT32_MAX)); }},
+    {"ArrayTaskThrottle", {}, {}, [](View v) { return nonzero(v.job().array_throttle); }},
+    {"JobName", {"Name", 'j', "NAME"}, {"JobName", 10, kBoth},
+     [](View v) { return Value{kText, 0, v.is_step() ? "batch" : std::string_view{v.job().name()}}; }},
+    {"StepName", {"StepName", 'j', "NAME", kSteps}, {}, [](View) { return text("batch"); }},
+    {"User", {"UserName", 'u', "USER", kBoth}, {"User", 9}, [](View v) { return text(v.owner().user()); }},
+    {"Uid", {"UserID", 'U', "UID", kBoth}, {"UID", 6}, [](View v) { return number(v.owner().uid()); }},
+    {"UserId", {}, {}, [](View v) { return v.keep(format("{}({})", v.owner().user(), v.owner().uid())); }},
+    {"Group", {"GroupName", 'g', "GROUP"}, {"Group", 9}, [](View v) { return text(v.owner().group()); }},
+    {"Gid", {"GroupID", 'G', "GROUP"}, {"GID", 6}, [](View v) { return number(v.owner().gid()); }},
+    {"GroupId", {}, {}, [](View v) { return v.keep(format("{}({})", v.owner().group(), v.owner().gid())); }},
+    {"Account", {"Account", 'a', "ACCOUNT"}, {"Account", 10, kBoth}, [](View v) { return text(v.owner().account()); }},
+    {"QOS", {"QOS", 'q', "QOS"}, {"QOS"}, [](View v) { return text(v.owner().qos()); }},
+    {"WCKey", {"WCKey", 'w', "WCKEY"}, {"WCKey"}, [](View v) { return text(v.details().wckey()); }},
+    {"Cluster", {"Cluster", 0, "CLUSTER", kBoth}, {"Cluster", 10, kBoth},
+     [](View v) { return text(v.context().cluster); }},
+    {"Partition", {"Partition", 'P', "PARTITION", kBoth}, {"Partition"}, [](View v) { return text(v.partition()); }},
+
+    // How it stands.
+    {"JobState", {"State", 'T', "STATE"}, {}, [](View v) { return text(state_name(v.state())); }},
+    {"StepState", {"StepState", 0, "STATE", kSteps}, {}, [](View v) { return text(state_name(v.state())); }},
+    {"StateCode", {"StateCompact", 't', "ST"}, {}, [](View v) { return text(state_code(v.state())); }},
+    {"StateInFull", {}, {"State", 10, kBoth}, [](View v) { return v.state_in_full(); }},
+    {"ReasonText", {"Reason", 'r', "REASON"}, {"Reason", 22}, [](View v) { return text(reason_name(v.reason())); }},
+    {"Reason", {}, {}, reason_as_one_word},
+    {"NodesOrReason", {"ReasonList", 'R', "NODELIST(REASON)"}, {}, [](View v) { return v.nodes_or_reason(); }},
+    {"Held", {}, {}, [](View v) { return number(v.job().is_held()); }},
+    {"Priority", {"PriorityLong", 'Q', "PRIORITY"}, {"Priority"},
+     [](View v) { return number(v.job().priority()); }, place_in_line},
+    {"PriorityFraction", {"Priority", 'p', "PRIORITY"}, {},
+     [](View v) { return number(v.job().priority(), kPriority); }, place_in_line},
+    {"Nice", {"Nice", 'y', "NICE"}, {}, [](View v) { return number(v.terms().nice()); }},
+    {"Dependency", {"Dependency", 'E', "DEPENDENCY"}, {},
+     [](View v) { return v.keep(describe(v.record().dependencies())); }},
+    {"Requeue", {"Requeue", 0, "REQUEUE"}, {}, [](View v) { return number(v.terms().requeue()); }},
+    {"Restarts", {"RestartCnt", 0, "RESTART_COUNT"}, {"Restarts", 8},
+     [](View v) { return number(v.record().restarts()); }},
+    {"BatchFlag", {"BatchFlag", 0, "BATCH_FLAG"}, {}, [](View) { return number(1); }},
+    {"ExitCode", {"exit_code", 0, "EXIT_CODE"}, {"ExitCode", 8, kBoth},
+     [](View v) { return number(v.status(), kStatus); }},
+    {"FailedNode", {}, {"FailedNode"},
+     [](View v) { return when(v.run().outcome().kind() == pb::Outcome::LOST, text(v.batch_host())); }},
+    {"Scheduler", {}, {}, [](View v) { return by_scheduler(v, "Main", "Backfill"); }},
+    {"Flags", {}, {"Flags", 19}, [](View v) { return by_scheduler(v, "SchedMain", "SchedBackfill"); }},
+    {"StartFlag", {}, {}, [](View v) { return by_scheduler(v, "STARTED_ON_SCHEDULE", "STARTED_ON_BACKFILL"); }},
+
+    // Times.
+    {"SubmitTime", {"SubmitTime", 'V', "SUBMIT_TIME"}, {"Submit", 19, kBoth}, submit_time},
+    {"EligibleTime", {"EligibleTime", 0, "ELIGIBLE_TIME", kJobs, "N/A"}, {"Eligible", 19, kBoth, "Unknown"},
+     eligible_time},
+    {"AccrueTime", {"AccrueTime", 0, "ACCRUE_TIME", kJobs, "N/A"}, {}, accrue_time},
+    {"StartTime", {"StartTime", 'S', "START_TIME", kBoth, "N/A"}, {"Start", 19, kBoth, "Unknown"}, start_time},
+    {"EndTime", {"EndTime", 'e', "END_TIME", kJobs, "N/A"}, {"End", 19, kBoth, "Unknown"},
+     [](View v) { return time(v.end()); }},
+    {"Deadline", {"Deadline", 0, "DEADLINE", kJobs, "N/A"}, {},
+     [](View v) { return nonzero(v.terms().deadline(), kTime); }},
+    // The verdict on a waiting job is kept up to date, and not renewed from time to time.
+    {"LastSchedEval", {"LastSchedEval", 0, "LAST_SCHED_EVAL"}, {},
+     [](View v) { return time(v.job().is_pending() ? v.context().now : v.start()); }},
+    {"SuspendTime", {}, {}, [](View v) { return nonzero(v.run().suspended_since(), kTime); }},
+    {"SecsPreSuspend", {}, {}, [](View v) { return number(v.run().has_suspended_since() ? v.elapsed().count() : 0); }},
+    {"Suspended", {}, {"Suspended", 10, kBoth}, [](View v) { return duration(v.suspended()); }},
+    {"RunTime", {"TimeUsed", 'M', "TIME", kBoth}, {"Elapsed", 10, kBoth}, [](View v) { return duration(v.elapsed()); }},
+    {"RunSeconds", {}, {"ElapsedRaw", 10, kBoth}, [](View v) { return number(v.elapsed().count()); }},
+    {"TimeLimit", {"TimeLimit", 'l', "TIME_LIMIT", kBoth}, {"Timelimit"},
+     [](View v) { return duration(time_limit(v)); }},
+    {"LimitMinutes", {}, {"TimelimitRaw"}, limit_in_minutes},
+    {"TimeLeft", {"TimeLeft", 'L', "TIME_LEFT"}, {}, time_left},
+    {"TimeMin", {"MinTime", 0, "TIME_MIN", kJobs, "0:00"}, {},
+     [](View v) { return nonzero(v.request().time_min(), kDuration); }},
+    {"PendingTime", {"PendingTime", 0, "PENDING_TIME"}, {},
+     [](View v) { return number(v.waited_since(v.record().submit_time()).count()); }},
+    {"Planned", {}, {"Planned"}, [](View v) { return duration(planned(v)); }},
+    {"PlannedCPU", {}, {"PlannedCPU"}, [](View v) { return duration(planned(v) * v.request().least_cpus()); }},
+    {"PlannedCPURAW", {}, {"PlannedCPURAW", 13},
+     [](View v) { return number(planned(v).count() * v.request().least_cpus()); }},
+
+    // What it asks for.
+    {"ReqTRES", {}, {"ReqTRES"}, [](View v) { return v.requested_resources(); }},
+    {"ReqNodes", {}, {"ReqNodes", 8, kBoth},
+     [](View v) { return number(v.is_step() ? 1 : v.request().least_nodes()); }},
+    {"ReqCPUS", {}, {"ReqCPUS", 8, kBoth},
+     [](View v) { return number(v.is_step() ? v.cpu_count() : v.request().least_cpus()); }},
+    {"ReqMem", {}, {"ReqMem"}, [](View v) { return number(v.request().least_memory(), kMemory); }},
+    {"ReqNodeList", {"ReqNodes", 'n', "REQ_NODES", kJobs, ""}, {},
+     [](View v) { return text(v.request().required_nodes(), kHosts); }},
+    {"ExcNodeList", {"ExcNodes", 'x', "EXC_NODES", kJobs, ""}, {},
+     [](View v) { return text(v.request().excluded_nodes(), kHosts); }},
+    {"MaxNodes", {"MaxNodes", 0, "MAX_NODES"}, {}, most_nodes},
+    {"MaxCPUs", {"MaxCPUs", 0, "MAX_CPUS"}, {}, [](View v) { return number(v.cpu_count()); }},
+    {"NumTasks", {"NumTasks", 0, "TASKS"}, {}, [](View v) { return number(v.task_count()); }},
+    {"StepTasks", {"NumTasks", 'A', "TASKS", kSteps}, {"NTasks", 8, kSteps},
+     [](View v) { return number(v.task_count()); }},
+    {"CPUs/Task", {"cpus-per-task", 0, "CPUS_PER_TASK"}, {}, [](View v) { return number(cpus_per_task(v)); }},
+    {"TresPerTask", {"tres-per-task", 0, "TRES_PER_TASK", kBoth, "N/A"}, {},
+     [](View v) { return when(v.request().has_cpus_per_task(), v.keep(format("cpu={}", cpus_per_task(v)))); }},
+    {"MinCPUsNode", {"MinCpus", 'c', "MIN_CPUS"}, {}, cpus_per_node},
+    {"MinMemory", {"MinMemory", 'm', "MIN_MEMORY"}, {}, least_memory},
+    {"MinMemoryNode", {}, {}, [](View v) { return when(!v.request().has_memory_per_cpu(), least_memory(v)); }},
+    {"MinMemoryCPU", {}, {}, [](View v) { return when(v.request().has_memory_per_cpu(), least_memory(v)); }},
+    {"MinTmpDiskNode", {"MinTmpDisk", 'd', "MIN_TMP_DISK"}, {},
+     [](View v) { return number(v.request().tmp_disk(), kMemory); }},
+    {"Socks/Node", {"Sockets", 'H', "SOCKETS_PER_NODE", kJobs, "*"}, {},
+     [](View v) { return nonzero(v.request().sockets_per_node()); }},
+    {"CoresPerSocket", {"Cores", 'I', "CORES_PER_SOCKET", kJobs, "*"}, {},
+     [](View v) { return nonzero(v.request().cores_per_socket()); }},
+    {"ThreadsPerCore", {"Threads", 'J', "THREADS_PER_CORE", kJobs, "*"}, {},
+     [](View v) { return nonzero(v.request().threads_per_core()); }},
+    {"S:C:T", {"SCT", 'z', "S:C:T"}, {}, [](View v) { return v.keep(node_shape(v.request())); }},
+    {"ReqB:S:C:T", {}, {},
+     [](View v) { return v.keep(format("0:0:{}:{}", count_or_star(v.request().cores_per_socket()),
+                                       count_or_star(v.request().threads_per_core()))); }},
+    {"TasksPerNode", {"NTPerNode", 0, "NTASKS_PER_NODE"}, {},
+     [](View v) { return number(v.request().tasks_per_node()); }},
+    {"TasksPerSocket", {"NTPerSocket", 0, "NTASKS_PER_SOCKET", kJobs, "N/A"}, {},
+     [](View v) { return nonzero(v.request().tasks_per_socket()); }},
+    {"TasksPerCore", {"NTPerCore", 0, "NTASKS_PER_CORE", kJobs, "N/A"}, {},
+     [](View v) { return nonzero(v.request().tasks_per_core()); }},
+    {"NtasksPerN:B:S:C", {}, {}, task_shape},
+    {"Features", {"Feature", 'f', "FEATURES"}, {"Constraints", 19},
+     [](View v) { return text(v.request().constraint()); }},
+    {"Prefer", {"Prefer", 0, "PREFER"}, {}, [](View v) { return text(v.request().prefer()); }},
+    {"Licenses", {"Licenses", 'W', "LICENSES"}, {"Licenses"}, [](View v) { return text(v.request().licenses()); }},
+    {"OverSubscribe", {"OverSubscribe", 'h', "OVER_SUBSCRIBE"}, {"OverSubscribe", 13},
+     [](View v) { return text(v.request().oversubscribe() ? "YES" : "NO"); }},
+    {"Exclusive", {"Exclusive", 0, "EXCLUSIVE"}, {"Exclusive", 9},
+     [](View v) { return text(v.request().exclusive() ? "NODE" : "NO"); }},
+    {"Contiguous", {"Contiguous", 'O', "CONTIGUOUS"}, {}, [](View v) { return number(v.request().contiguous()); }},
+
+    // What it has. Until it starts, the counts are the least that it needs.
+    {"NodeList", {"NodeList", 'N', "NODELIST", kJobs, ""}, {"NodeList", 15, kBoth, "None assigned"},
+     [](View v) { return text(v.node_list(), kHosts); }},
+    {"StepNodes", {"Nodes", 'N', "NODELIST", kSteps}, {}, [](View v) { return text(v.node_list(), kHosts); }},
+    {"SchedNodeList", {"SchedNodes", 'Y', "SCHEDNODES"}, {},
+     [](View v) { return v.forecast() != nullptr ? text(v.forecast()->nodes, kHosts) : Value{}; }},
+    {"BatchHost", {"BatchHost", 'B', "EXEC_HOST", kJobs, "n/a"}, {},
+     [](View v) { return text(v.batch_host(), kHosts); }},
+    {"Shares", {}, {}, shares},
+    {"NodeCount", {"NumNodes", 'D', "NODES"}, {"NNodes", 8, kBoth}, [](View v) { return number(v.node_count()); }},
+    {"NumNodes", {}, {}, node_range},
+    {"NumCPUs", {"NumCPUs", 'C', "CPUS", kBoth}, {}, [](View v) { return number(v.cpu_count()); }},
+    {"AllocNodes", {}, {"AllocNodes", 10, kBoth}, [](View v) { return number(v.has_started() ? v.node_count() : 0); }},
+    {"AllocCPUS", {}, {"AllocCPUS", 10, kBoth}, allocated_cpus},
+    {"NCPUS", {}, {"NCPUS", 10, kBoth}, allocated_cpus},
+    {"AllocTRES", {}, {"AllocTRES", 10, kBoth}, [](View v) { return v.allocated_resources(); }},
+    {"TRES", {"tres-alloc", 0, "TRES_ALLOC"}, {},
+     [](View v) { return v.has_started() ? v.allocated_resources() : v.requested_resources(); }},
+    {"LicensesAlloc", {"LicensesAlloc", 0, "LICENSES_ALLOC"}, {},
+     [](View v) { return when(v.has_started(), text(v.request().licenses())); }},
+
+    // Where it came from, and what people have said of it.
+    {"SubmitHost", {"AllocNodes", 0, "ALLOC_NODES"}, {}, [](View v) { return text(v.details().submit_host()); }},
+    {"SubmitSession", {"AllocSID", 0, "ALLOC_SID"}, {}, [](View v) { return number(v.details().submit_session()); }},
+    {"AllocNode:Sid", {}, {},
+     [](View v) { return v.keep(format("{}:{}", v.details().submit_host(), v.details().submit_session())); }},
+    {"SubmitLine", {}, {"SubmitLine", 20},
+     [](View v) { return when(v.may_see_secrets(), text(v.details().submit_line())); }},
+    {"Command", {"Command", 'o', "COMMAND"}, {}, [](View v) { return text(v.details().command()); }},
+    {"WorkDir", {"WorkDir", 'Z', "WORK_DIR"}, {"WorkDir", 20}, [](View v) { return text(v.details().work_dir()); }},
+    {"StdIn", {}, {}, [](View v) { return v.path(kInput); }},
+    {"StdOut", {}, {}, [](View v) { return v.path(kOutput); }},
+    {"StdErr", {}, {}, [](View v) { return v.path(kError); }},
+    {"InputPattern", {"STDIN", 0, "STDIN"}, {"StdIn", 20}, [](View v) { return v.pattern(kInput); }},
+    {"OutputPattern", {"STDOUT", 0, "STDOUT"}, {"StdOut", 20}, [](View v) { return v.pattern(kOutput); }},
+    {"ErrorPattern", {"STDERR", 0, "STDERR", kJobs, ""}, {"StdErr", 20}, [](View v) { return v.pattern(kError); }},
+    {"MailUser", {}, {}, mail_user},
+    {"MailType", {}, {}, mail_events},
+    {"Comment", {"Comment", 'k', "COMMENT"}, {"Comment", 14}, [](View v) { return text(v.details().comment()); }},
+    {"AdminComment", {"admin_comment", 0, "ADMIN_COMMENT"}, {"AdminComment", 15},
+     [](View v) { return text(v.details().admin_comment()); }},
+    {"SystemComment", {"system_comment", 0, "SYSTEM_COMMENT"}, {"SystemComment", 15},
+     [](View v) { return text(v.run().outcome().cause()); }},
+    {"Extra", {}, {"Extra", 14}, [](View v) { return text(v.details().extra()); }},
+
+    // What it used.
+    {"CPUTime", {}, {"CPUTime", 10, kBoth}, [](View v) { return duration(v.elapsed() * v.cpu_count()); }},
+    {"CPUTimeRAW", {}, {"CPUTimeRAW", 10, kBoth}, [](View v) { return number(v.elapsed().count() * v.cpu_count()); }},
+    {"TotalCPU", {}, {"TotalCPU", 10, kBoth}, total_cpu},
+    {"UserCPU", {}, {"UserCPU", 10, kBoth, "00:00:00"}, kUserCpu},
+    {"SystemCPU", {}, {"SystemCPU", 10, kBoth, "00:00:00"}, kSystemCpu},
+    of_steps("AveCPU", 10, task_cpu),
+    of_steps("MinCPU", 10, task_cpu),
+    of_steps("MinCPUNode", 10, only_node),
+    of_steps("MinCPUTask", 10, only_task),
+    of_steps("AveRSS", 10, kPeakMemory),
+    of_steps("MaxRSS", 10, kPeakMemory),
+    of_steps("MaxRSSNode", 10, only_node),
+    of_steps("MaxRSSTask", 10, only_task),
+    of_steps("AvePages", 10, kPageFaults),
+    of_steps("MaxPages", 8, kPageFaults),
+    of_steps("MaxPagesNode", 12, only_node),
+    of_steps("MaxPagesTask", 14, only_task),
+    of_steps("AveDiskRead", 14, kBytesRead),
+    of_steps("MaxDiskRead", 12, kBytesRead),
+    of_steps("MaxDiskReadNode", 15, only_node),
+    of_steps("MaxDiskReadTask", 15, only_task),
+    of_steps("AveDiskWrite", 14, kBytesWritten),
+    of_steps("MaxDiskWrite", 12, kBytesWritten),
+    of_steps("MaxDiskWriteNode", 16, only_node),
+    of_steps("MaxDiskWriteTask", 16, only_task),
+    of_steps("TRESUsageInAve", 14, usage_in),
+    of_steps("TRESUsageInTot", 14, usage_in),
+    of_steps("TRESUsageInMax", 14, usage_in),
+    of_steps("TRESUsageInMaxNode", 18, usage_in_node),
+    of_steps("TRESUsageInMaxTask", 18, usage_in_task),
+    of_steps("TRESUsageInMin", 14, usage_in),
+    of_steps("TRESUsageInMinNode", 18, usage_in_node),
+    of_steps("TRESUsageInMinTask", 18, usage_in_task),
+    of_steps("TRESUsageOutAve", 15, usage_out),
+    of_steps("TRESUsageOutTot", 15, usage_out),
+    of_steps("TRESUsageOutMax", 15, usage_out),
+    of_steps("TRESUsageOutMaxNode", 19, usage_out_node),
+    of_steps("TRESUsageOutMaxTask", 19, usage_out_task),
+    of_steps("TRESUsageOutMin", 15, usage_out),
+    of_steps("TRESUsageOutMinNode", 19, usage_out_node),
+    of_steps("TRESUsageOutMinTask", 19, usage_out_task),
+});
+// clang-format on
+
+}  // namespace
+
+std::span<const JobField> job_fields() { return kFields; }
+
+Result<const JobField*> job_field(std::string_view name) {
+  if (name.empty()) return &vacant_job_fields().front();
+  const auto* const found = std::ranges::find(kFields, name, &JobField::name);
+  if (found == kFields.end()) return fail("jobs have no field '{}'", name);
+  return found;
+}
+
+std::vector<const JobField*> all_job_fields() {
+  std::vector<const JobField*> fields;
+  for (const std::span<const JobField> table : {job_fields(), vacant_job_fields()}) {
+    for (const JobField& field : table) fields.push_back(&field);
+  }
+  return fields;
+}
+
+}  // namespace sluice

@@ -1,0 +1,211 @@
+#include "model/job_view.h"
+
+#include <algorithm>
+
+#include "base/files.h"
+#include "base/format.h"
+#include "model/job_words.h"
+
+namespace sluice {
+namespace {
+
+using Kind = Value::Kind;
+
+bool ended_by_itself(const pb::Outcome& outcome) {
+  return outcome.kind() == pb::Outcome::EXITED || outcome.kind() == pb::Outcome::NOT_STARTED;
+}
+
+pb::JobState batch_step_state(const Job& job) {
+  const pb::Run& run = job.record.run();
+  if (job.is_on_nodes() || job.record.state() == pb::JOB_OUT_OF_MEMORY) return job.record.state();
+  if (!run.has_outcome() || !ended_by_itself(run.outcome())) return pb::JOB_CANCELLED;
+  if (run.outcome().kind() == pb::Outcome::NOT_STARTED || run.outcome().exit_status() != 0) return pb::JOB_FAILED;
+  return run.outcome().signal() != 0 ? pb::JOB_CANCELLED : pb::JOB_COMPLETED;
+}
+
+bool has_failed(pb::JobState state) {
+  return state == pb::JOB_FAILED || state == pb::JOB_TIMEOUT || state == pb::JOB_DEADLINE ||
+         state == pb::JOB_OUT_OF_MEMORY;
+}
+
+}  // namespace
+
+const pb::Details& JobView::details() {
+  // Jobs that were submitted alike share their details, and are mostly listed together.
+  if (unpacked_from_ != job_->packed_details) {
+    unpacked_from_ = job_->packed_details;
+    details_.ParseFromString(*unpacked_from_);
+  }
+  return details_;
+}
+
+bool JobView::may_see_secrets() const {
+  return context_->viewer_is_administrator || context_->viewer_uid == owner().uid();
+}
+
+Value JobView::keep(std::string_view text, Kind kind) {
+  if (text.empty()) return {};
+  kept_ = text;
+  return {.kind = kind, .text = kept_};
+}
+
+std::optional<std::uint32_t> JobView::task() const {
+  return record().has_array_index() ? record().array_index() : row_.task;
+}
+
+std::int64_t JobView::place() const { return (family_id() * kPlacesPerJob) + task().value_or(kPlacesPerJob - 1); }
+
+std::string JobView::range_text() const {
+  constexpr std::string_view kEllipsis = "...";
+  std::string text = job_->task_range().to_string();
+  if (const std::size_t limit = query_->max_indices_bytes(); limit > kEllipsis.size() && text.size() >= limit) {
+    // Slurm's limit counts a closing zero byte.
+    text.replace(limit - 1 - kEllipsis.size(), std::string::npos, kEllipsis);
+  }
+  return job_->array_throttle > 0 ? format("{}%{}", text, job_->array_throttle) : text;
+}
+
+Value JobView::label() {
+  if (!job_->is_in_array()) return raw_label();
+  if (!task()) return keep(format("{}_[{}]", family_id(), range_text()));
+  return keep(std::to_string(family_id()) + '_' + std::to_string(*task()) + (is_step() ? ".batch" : ""));
+}
+
+Value JobView::raw_label() {
+  if (is_step()) return keep(std::to_string(record().id()) + ".batch");
+  return {.kind = Kind::kNumber, .number = record().id()};
+}
+
+Value JobView::tasks() {
+  if (const auto index = task()) return {.kind = Kind::kNumber, .number = *index};
+  return job_->is_task_range() ? keep(range_text()) : Value{};
+}
+
+std::string_view JobView::partition() const { return row_.partition.empty() ? job_->partition() : row_.partition; }
+
+pb::JobState JobView::state() const {
+  const pb::JobState state = is_step()      ? batch_step_state(*job_)
+                             : in_history() ? record().state()
+                                            : job_->shown_state();
+  if (!truncates()) return state;
+  const std::int64_t to = query_->history().to();
+  if (has_started() && run().start_time() > to) return pb::JOB_PENDING;
+  if (record().end_time() > to) return has_started() ? pb::JOB_RUNNING : pb::JOB_PENDING;
+  return state;
+}
+
+Value JobView::state_in_full() {
+  if (is_step() || state() != pb::JOB_CANCELLED || !record().has_cancelled_by()) return keep(state_name(state()));
+  return keep(format("{} by {}", state_name(state()), record().cancelled_by()));
+}
+
+Value JobView::nodes_or_reason() {
+  if (!job_->is_pending() && !has_failed(record().state())) return {.kind = Kind::kHosts, .text = node_list()};
+  kept_.clear();
+  kept_ += '(';
+  kept_ += reason_name(reason());
+  kept_ += ')';
+  return {.kind = Kind::kText, .text = kept_};
+}
+
+std::int64_t JobView::status() const {
+  const pb::Outcome& outcome = run().outcome();
+  // In history, the signal that stopped a job shows on its step alone.
+  if (in_history() && !is_step() && !ended_by_itself(outcome)) return 0;
+  return (outcome.exit_status() * Value::kStatusBase) + outcome.signal();
+}
+
+std::optional<Time> JobView::start() const {
+  if (has_started()) {
+    const pb::HistoryQuery& period = query_->history();
+    const Time start = to_time(run().start_time());
+    return truncates() ? std::min(std::max(start, to_time(period.from())), to_time(period.to())) : start;
+  }
+  if (in_history()) return std::nullopt;
+  if (job_->has_ended()) return to_time(record().end_time());
+  if (forecast() != nullptr) return std::max(forecast()->start, context_->now);
+  if (to_time(terms().begin_time()) > context_->now) return to_time(terms().begin_time());
+  return std::nullopt;
+}
+
+std::optional<Time> JobView::end() const {
+  const Time cut = truncates() ? to_time(query_->history().to()) : kNever;
+  if (job_->has_ended()) return std::min(to_time(record().end_time()), cut);
+  if (in_history()) return has_started() && cut <= context_->now ? std::optional{cut} : std::nullopt;
+  if (has_started()) return job_->limit_time(context_->now);
+  const std::optional<Time> expected = start();
+  return expected ? std::optional{std::min(*expected + job_->time_limit(), kNever)} : std::nullopt;
+}
+
+Seconds JobView::elapsed() const {
+  const Seconds whole = job_->elapsed(context_->now);
+  const std::optional<Time> began = truncates() ? start() : std::nullopt;
+  if (!began) return whole;
+  return std::clamp(end().value_or(context_->now) - *began, Seconds{0}, whole);
+}
+
+Seconds JobView::suspended() const {
+  const std::int64_t until = job_->has_ended() ? record().end_time() : epoch_seconds(context_->now);
+  return Seconds{run().suspended_for() + (run().has_suspended_since() ? until - run().suspended_since() : 0)};
+}
+
+Seconds JobView::waited_since(std::int64_t time) const {
+  std::int64_t until = job_->has_ended() ? record().end_time() : epoch_seconds(context_->now);
+  if (has_started()) until = run().start_time();
+  return Seconds{std::max<std::int64_t>(until - time, 0)};
+}
+
+std::string_view JobView::node_list() const { return is_step() ? batch_host() : run().node_list(); }
+
+std::string_view JobView::batch_host() const {
+  return run().shares().empty() ? std::string_view{} : run().shares(0).node();
+}
+
+std::uint32_t JobView::cpu_count() const { return is_step() ? run().shares(0).cpus() : job_->cpu_count(); }
+
+std::uint32_t JobView::task_count() const {
+  if (is_step()) return 1;
+  return request().has_tasks() ? request().tasks() : node_count() * std::max(request().tasks_per_node(), 1U);
+}
+
+Value JobView::resources(std::uint32_t cpus, std::uint64_t memory, std::uint32_t nodes) {
+  const std::string text = format("cpu={}{},node={}", cpus, memory > 0 ? format(",mem={}M", memory) : "", nodes);
+  if (is_step()) return keep(text, Kind::kResources);
+  // sacct has them in the order of their names.
+  return keep(in_history() ? format("billing={},{}", cpus, text) : format("{},billing={}", text, cpus),
+              Kind::kResources);
+}
+
+Value JobView::requested_resources() {
+  return resources(request().least_cpus(), request().least_memory(), request().least_nodes());
+}
+
+Value JobView::allocated_resources() {
+  if (!has_started()) return {};
+  return resources(cpu_count(), is_step() ? run().shares(0).memory() : job_->memory(), node_count());
+}
+
+const pb::Usage* JobView::usage() const {
+  return query_->history().steps() && run().outcome().has_usage() ? &run().outcome().usage() : nullptr;
+}
+
+const std::string& JobView::as_given(Stream stream) {
+  if (stream == Stream::kInput) return details().input();
+  return stream == Stream::kOutput ? details().output() : details().error();
+}
+
+Value JobView::path(Stream stream) {
+  if (stream == Stream::kError && as_given(stream).empty()) return {};
+  std::optional<Job> one_task;
+  if (row_.task) one_task.emplace(*job_).record.set_array_index(*row_.task);
+  const StreamPaths paths = stream_paths(one_task ? *one_task : *job_, details());
+  if (stream == Stream::kInput) return keep(paths.input);
+  return keep(stream == Stream::kOutput ? paths.output : paths.error);
+}
+
+Value JobView::pattern(Stream stream) {
+  if (query_->expand_patterns() || !as_given(stream).contains('%')) return path(stream);
+  return keep(path_from(details().work_dir(), as_given(stream)));
+}
+
+}  // namespace sluice

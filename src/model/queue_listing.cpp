@@ -1,0 +1,43 @@
+#include <algorithm>
+
+#include "base/text.h"
+#include "model/job_listing.h"
+#include "model/row_maker.h"
+#include "model/row_order.h"
+
+namespace sluice {
+
+Result<> list_queue(const pb::ListJobs& query, const ListingContext& context, std::vector<JobSnapshot> jobs,
+                    const RowSink& sink) {
+  TRY_ASSIGN(RowMaker maker, RowMaker::compile(query, context, sink));
+  TRY_ASSIGN(RowOrder order, RowOrder::compile(query, jobs.size()));
+
+  std::vector<Row> rows;
+  rows.reserve(jobs.size());
+  const auto add = [&](const Row& row) { order.add(maker.view(rows.emplace_back(row))); };
+  const auto add_parts = [&](Row row) {
+    const Job& job = *row.snapshot->job;
+    row.is_step = query.only_steps();
+    if (!query.row_per_partition() || !job.is_pending()) {
+      add(row);
+      return;
+    }
+    const auto& wanted = query.filter().partitions();
+    for (const std::string_view partition : split(job.partition())) {
+      row.partition = partition;
+      if (wanted.empty() || std::ranges::count(wanted, partition) > 0) add(row);
+    }
+  };
+  for (const JobSnapshot& snapshot : jobs) {
+    if (!query.only_steps() || snapshot.job->is_on_nodes()) maker.for_each_row(snapshot, add_parts);
+  }
+
+  for (const std::uint32_t row : order.sorted()) {
+    maker.append_cells(maker.part(), rows[row]);
+    if (!maker.send_if_full()) return {};
+  }
+  maker.send();
+  return {};
+}
+
+}  // namespace sluice
