@@ -3,13 +3,12 @@
 
 #include <cstdint>
 #include <functional>
-#include <map>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/result.h"
+#include "core/accounts_book.h"
 #include "model/accounts.pb.h"
 #include "model/config.h"
 #include "model/job.pb.h"
@@ -17,9 +16,6 @@
 namespace sluice {
 
 enum class AdminLevel : std::uint8_t { kNone, kOperator, kAdministrator };
-
-// Records to store, by a key that is unique among accounting records. An empty one is to be deleted.
-using AccountingChanges = std::map<std::string, std::optional<pb::AccountingRecord>>;
 
 // True if a request may change anything, and so needs an operator.
 bool is_change(const pb::ManageAccounts& call);
@@ -44,6 +40,11 @@ class Accounts {
   // Does all of a request or none of it.
   Result<pb::AccountsReply> manage(const pb::ManageAccounts& call, AdminLevel caller, const InUse& in_use,
                                    AccountingChanges& changes);
+
+ private:
+  const Config* config_;
+  std::string cluster_owner_;
+  AccountBook book_;
 };
 
 }  // namespace sluice
