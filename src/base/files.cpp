@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cerrno>
+#include <climits>
 #include <cstdio>
 
 namespace sluice {
@@ -81,6 +82,12 @@ Result<> make_folders(const std::string& path, mode_t mode) {
   TRY(make_folders(parent, mode));
   if (::mkdir(path.c_str(), mode) == 0 || errno == EEXIST) return {};
   return fail_errno(path);
+}
+
+Result<std::string> current_folder() {
+  std::array<char, PATH_MAX> buffer{};
+  if (::getcwd(buffer.data(), buffer.size()) == nullptr) return fail_errno("cannot find the current folder");
+  return buffer.data();
 }
 
 std::string parent_folder(std::string_view path) {

@@ -47,6 +47,8 @@ Result<> replace_file(const std::string& path, std::string_view content, mode_t 
 // Makes the folder and any missing parents, subject to the umask.
 Result<> make_folders(const std::string& path, mode_t mode = 0777);
 
+Result<std::string> current_folder();
+
 // All of a path before its last slash: "." if it has none.
 std::string parent_folder(std::string_view path);
 

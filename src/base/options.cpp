@@ -83,13 +83,15 @@ std::vector<ParsedWords::Use> uses_in_environment(std::span<const OptionSpec> ta
   return uses;
 }
 
+Failure unsupported_option(std::string_view name) { return fail("option --{} is not supported by Sluice", name); }
+
 std::string describe_options(std::span<const OptionSpec> table) {
   std::string text;
   for (const OptionSpec& spec : table) {
     if (spec.help.empty()) continue;
     std::string usage = spec.letter != 0 ? format("-{}, --{}", spec.letter, spec.name) : format("    --{}", spec.name);
     if (spec.argument == Argument::kRequired) usage += format("={}", spec.value_name);
-    if (spec.argument == Argument::kOptional) usage += format("[={}]", spec.value_name);
+    if (spec.argument == Argument::kOptional && !spec.value_name.empty()) usage += format("[={}]", spec.value_name);
     text += format("  {:<32} {}\n", usage, spec.help);
   }
   return text;

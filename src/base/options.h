@@ -43,6 +43,9 @@ std::vector<ParsedWords::Use> uses_in_environment(std::span<const OptionSpec> ta
 // A line for each option, for --help.
 std::string describe_options(std::span<const OptionSpec> table);
 
+// For an option of Slurm's, or NAME=VALUE, that we do not carry out.
+Failure unsupported_option(std::string_view name);
+
 // A row of a command's table: how the option is spelt, and what it does to the command's settings.
 template <class Settings>
 struct Option {
@@ -62,7 +65,7 @@ template <class Table, class Settings>
 Result<> apply_options(const Table& table, std::span<const ParsedWords::Use> uses, Settings& settings) {
   for (const ParsedWords::Use& use : uses) {
     const auto& option = table[use.option];
-    if (option.apply == nullptr) return fail("option --{} is not supported by Sluice", option.spec.name);
+    if (option.apply == nullptr) return unsupported_option(option.spec.name);
     TRY(option.apply(settings, use.value));
   }
   return {};

@@ -20,6 +20,12 @@ bool starts_with_ignoring_case(std::string_view text, std::string_view prefix);
 // Splits at any of the separators, and drops empty pieces.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators = ",");
 
+// The text before and after the first separator. Without one, all of it is before.
+struct Halves {
+  std::string_view before, after;
+};
+Halves split_once(std::string_view text, char separator);
+
 template <class Range>
 std::string join(const Range& pieces, std::string_view separator = ",") {
   std::string joined;

@@ -34,7 +34,7 @@ void Console::complain(std::string_view line) {
 }
 
 int Console::error(const Error& failure, std::string_view lead_in) {
-  if (!failure.preface.empty()) complain(format("{}: error: {}", program_, failure.preface));
+  for (const std::string_view line : split(failure.preface, "\n")) complain(format("{}: error: {}", program_, line));
   if (!failure.hint.empty()) hint(failure.hint);
   complain(format("{}: error: {}{}", program_, lead_in, failure.message));
   return 1;
