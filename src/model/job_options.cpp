@@ -1,0 +1,96 @@
+#include "model/job_options.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "base/host_list.h"
+
+namespace sluice {
+namespace {
+
+// A hint only suggests: the options that state the same thing outright win.
+void apply_hint(JobOptions& options) {
+  if (options.hint.empty()) return;
+  pb::Request& request = *options.spec.mutable_request();
+  if (request.has_threads_per_core() || request.has_tasks_per_core() || request.has_cores_per_socket()) {
+    options.warnings.emplace_back("--hint gives way to -B, --threads-per-core and --ntasks-per-core");
+    return;
+  }
+  options.variables.emplace_back("SLURM_HINT", options.hint);
+  if (options.hint != "multithread") request.set_threads_per_core(1);
+  if (options.hint == "memory_bound") request.set_cores_per_socket(1);
+}
+
+// Asking for sockets, cores or threads, and not for tasks, means one task a thread.
+void infer_tasks(pb::Request& request) {
+  if (request.has_tasks() || request.has_tasks_per_node()) return;
+  constexpr std::uint64_t kMost = std::numeric_limits<std::int32_t>::max();
+  std::uint64_t threads = 1;
+  for (const std::uint32_t count :
+       {request.sockets_per_node(), request.cores_per_socket(), request.threads_per_core()}) {
+    threads = std::min(threads * std::max(count, 1U), kMost);
+  }
+  if (threads == 1) return;
+  request.set_tasks(static_cast<std::uint32_t>(std::min(threads * std::max(request.min_nodes(), 1U), kMost)));
+}
+
+// A job gets no more nodes than it has tasks.
+std::optional<std::string> fit_nodes_to_tasks(pb::Request& request) {
+  if (!request.has_tasks()) return std::nullopt;
+  const std::uint32_t tasks = request.tasks();
+  if (request.max_nodes() > tasks) request.set_max_nodes(tasks);
+
+  std::size_t nodes = request.min_nodes();
+  if (nodes == 0 && request.has_required_nodes()) {
+    std::vector<std::string> names = expand_hosts(request.required_nodes()).value_or(std::vector<std::string>{});
+    std::ranges::sort(names);
+    nodes = names.size() - std::ranges::unique(names).size();
+  }
+  if (nodes <= tasks) return std::nullopt;
+  request.set_min_nodes(tasks);
+  request.set_max_nodes(tasks);
+  return format("can't run {0} processes on {1} nodes, setting nnodes to {0}", tasks, nodes);
+}
+
+void export_for_steps(JobOptions& options) {
+  const pb::Request& request = options.spec.request();
+  const auto export_count = [&](const char* name, std::uint32_t count) {
+    if (count != 0) options.variables.emplace_back(name, std::to_string(count));
+  };
+  export_count("SLURM_NTASKS_PER_CORE", request.tasks_per_core());
+  export_count("SLURM_NTASKS_PER_SOCKET", request.tasks_per_socket());
+  export_count("SLURM_THREADS_PER_CORE", request.threads_per_core());
+  export_count("SLURM_OVERCOMMIT", request.overcommit() ? 1 : 0);
+  if (!options.spec.dependency().empty()) {
+    options.variables.emplace_back("SLURM_JOB_DEPENDENCY", options.spec.dependency());
+  }
+}
+
+}  // namespace
+
+Result<> JobOption::apply(JobOptions& options, std::string_view text) const {
+  if (read == nullptr) return unsupported_option(spec.name);
+  return read(options, {spec.name, text});
+}
+
+std::size_t job_option_place(std::string_view name) {
+  const auto row = std::ranges::find_if(job_options(), [&](const JobOption& each) { return each.spec.name == name; });
+  return static_cast<std::size_t>(row - job_options().begin());
+}
+
+Result<std::optional<std::string>> settle_job_options(JobOptions& options) {
+  if (options.memory_clash) return fail("--mem, --mem-per-cpu, and --mem-per-gpu are mutually exclusive.");
+  if (options.quiet && options.verbose) return fail("don't specify both --verbose (-v) and --quiet (-Q)");
+
+  pb::Terms& terms = *options.spec.mutable_terms();
+  if (terms.has_fixed_priority() && terms.fixed_priority() == 0) {
+    terms.clear_fixed_priority();
+    options.spec.set_hold(true);
+  }
+  infer_tasks(*options.spec.mutable_request());
+  apply_hint(options);
+  export_for_steps(options);
+  return fit_nodes_to_tasks(*options.spec.mutable_request());
+}
+
+}  // namespace sluice
