@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/result.h"
+#include "model/job.pb.h"
+
+namespace sluice {
+
+// A host list as it is, unless it holds a slash: then it names a file, and the list is the names in that file.
+// Those are separated by commas or white space; a remark after # and a count after * are dropped.
+Result<std::string> host_list_or_file(std::string_view text);
+
+// The same for the nodes that a request requires and excludes.
+Result<> read_host_files(pb::Request& request);
+
+}  // namespace sluice

@@ -1,0 +1,113 @@
+#include "commands/sbatch/option_sources.h"
+
+#include <map>
+
+#include "base/text.h"
+#include "commands/sbatch/directives.h"
+
+namespace sluice {
+namespace {
+
+using Status = std::expected<void, int>;
+
+// The variable of an option that needs no value turns it on if it is empty, "yes" or a number other than 0.
+std::vector<ParsedWords::Use> uses_in_variables() {
+  std::vector<ParsedWords::Use> uses;
+  if (const auto hint = environment_variable("SLURM_HINT"))
+    uses.push_back({job_option_place("hint"), std::string{*hint}});
+  for (ParsedWords::Use& use : uses_in_environment(specs_of(job_options()))) {
+    const Argument argument = job_options()[use.option].spec.argument;
+    const std::optional<int> number = parse_number<int>(use.value);
+    const bool is_on = use.value.empty() || equals_ignoring_case(use.value, "yes") || number.value_or(0) != 0;
+    if (argument == Argument::kRequired ? use.value.empty() : !is_on && (argument == Argument::kNone || number))
+      continue;
+    if (argument != Argument::kRequired && is_on) use.value.clear();
+    uses.push_back(std::move(use));
+  }
+  return uses;
+}
+
+class OptionReader {
+ public:
+  OptionReader(Console& console, Time now) : console_{&console}, options_{.now = now} {}
+
+  [[nodiscard]] JobOptions& options() { return options_; }
+
+  Status apply_script(const Script& script, const Result<Directives>& directives) {
+    if (!directives) return refuse_with(directives.error(), kMisuseStatus);
+    options_.source = OptionSource::kScript;
+    options_.warnings.insert(options_.warnings.end(), directives->warnings.begin(), directives->warnings.end());
+    for (const auto& [line, use] : directives->options) {
+      const Result<> applied = apply(use);
+      if (!applied) return refuse_with(failure_on_line(script, line, applied.error()).error(), status_for(use));
+    }
+    return {};
+  }
+
+  Status apply_outer(std::span<const ParsedWords::Use> command_line) {
+    options_.source = OptionSource::kEnvironment;
+    for (const ParsedWords::Use& use : uses_in_variables()) {
+      Result<> applied = apply(use);
+      if (applied) continue;
+      console_->hint(format("the environment sets this option, as {}", job_options()[use.option].spec.variable));
+      return refuse_with(applied.error(), status_for(use));
+    }
+    options_.source = OptionSource::kCommandLine;
+    for (const ParsedWords::Use& use : command_line) {
+      if (const Result<> applied = apply(use); !applied) return refuse_with(applied.error(), status_for(use));
+    }
+    return {};
+  }
+
+  void list_options() const {
+    constexpr std::string_view kRule = "sbatch: -------------------- --------------------";
+    console_->complain(format("sbatch: defined options\n{}", kRule));
+    for (const auto& [name, value] : given_) {
+      console_->complain(format("sbatch: {:<20}: {}", name, value.empty() ? "set" : value));
+    }
+    console_->complain(format("{}\nsbatch: end of defined options", kRule));
+  }
+
+ private:
+  static int status_for(const ParsedWords::Use& use) { return job_options()[use.option].misuse_status; }
+
+  Result<> apply(const ParsedWords::Use& use) {
+    const JobOption& option = job_options()[use.option];
+    given_.insert_or_assign(option.spec.name, use.value);
+    return option.apply(options_, use.value);
+  }
+
+  [[nodiscard]] Status refuse_with(const Error& error, int status) const {
+    console_->error(error);
+    return std::unexpected{status};
+  }
+
+  Console* console_;
+  JobOptions options_;
+  std::map<std::string_view, std::string> given_;
+};
+
+}  // namespace
+
+std::expected<JobOptions, int> read_outer_options(Console& console, std::span<const ParsedWords::Use> command_line) {
+  OptionReader reader{console, to_time(wall_clock())};
+  if (const Status status = reader.apply_outer(command_line); !status) return std::unexpected{status.error()};
+  return std::move(reader.options());
+}
+
+std::expected<JobOptions, int> read_all_options(Console& console, std::span<const ParsedWords::Use> command_line,
+                                                const JobOptions& outer, const Script& script) {
+  OptionReader reader{console, outer.now};
+  Status status;
+  if (!outer.wrap) {
+    status = reader.apply_script(script, read_directives(script));
+    const bool ignores_pbs = outer.ignore_pbs || reader.options().ignore_pbs;
+    if (status && !ignores_pbs) status = reader.apply_script(script, read_foreign_directives(script));
+  }
+  if (status) status = reader.apply_outer(command_line);
+  if (!status) return std::unexpected{status.error()};
+  if (reader.options().verbose && !reader.options().quiet) reader.list_options();
+  return std::move(reader.options());
+}
+
+}  // namespace sluice
