@@ -1,0 +1,135 @@
+// scontrol show node, partition and licenses.
+#include "base/display.h"
+#include "base/host_list.h"
+#include "base/time.h"
+#include "commands/cluster/fields.h"
+#include "commands/output/record.h"
+#include "commands/scontrol/show.h"
+
+namespace sluice {
+namespace {
+
+using listing::Node;
+using listing::Partition;
+using listing::Snapshot;
+
+// The records that a listing has found, and what to say of those that it has not.
+template <class Subject>
+struct Found {
+  std::vector<const Subject*> records;
+  std::vector<std::string> misses;
+};
+
+template <class Subject>
+struct Listing {
+  std::string_view noun;  // As JSON's key.
+  std::string_view load_failure;
+  listing::Fields<Subject> fields;
+  Result<Found<Subject>> (*find)(const Snapshot& snapshot, const ShowStyle& style, std::string_view name);
+  std::string_view when_empty;
+};
+
+template <class Subject>
+void print_record(RecordWriter& writer, listing::Fields<Subject> fields, const Subject& subject, bool details) {
+  for (const listing::Field<Subject>& field : fields) {
+    if (field.read == nullptr) writer.end_line();
+    if (field.scontrol_key.empty() || (field.is_detail && !details)) continue;
+    const listing::Value value = field.read(subject);
+    if (value.applies) writer.add(field.scontrol_key, to_text(value, field.form, listing::Dialect::kScontrol));
+  }
+  writer.end_record();
+}
+
+template <class Subject>
+void print_json(Console& console, const Listing<Subject>& kind, const Found<Subject>& found, std::string_view cluster) {
+  const listing::JsonRecords<Subject> records{kind.fields};
+  JsonDocument json{console};
+  json.key(kind.noun).array([&] {
+    for (const Subject* const subject : found.records) records.write(json, *subject);
+  });
+  json.key("last_update").optional_number(epoch_seconds(to_time(wall_clock())));
+  json.finish(cluster, std::vector<std::string>{"show", std::string{kind.noun}, "--json"});
+}
+
+template <class Subject>
+int show(Console& console, const ShowStyle& style, std::string_view name, const Listing<Subject>& kind) {
+  const Result<Snapshot> snapshot = Snapshot::fetch();
+  if (!snapshot) return listing::report_load_failure(console, kind.load_failure, snapshot.error());
+  const Result<Found<Subject>> found = kind.find(*snapshot, style, name);
+  if (!found) return console.error(found.error());
+
+  if (style.json) {
+    print_json(console, kind, *found, snapshot->cluster());
+    for (const std::string& miss : found->misses) console.complain(miss);
+  } else {
+    RecordWriter writer{console, style.one_line};
+    for (const Subject* const subject : found->records) print_record(writer, kind.fields, *subject, style.detail > 0);
+    // Slurm prints these on standard output.
+    for (const std::string& miss : found->misses) console.print(printable(miss) + '\n');
+    if (name.empty() && found->records.empty()) console.print(kind.when_empty);
+  }
+  return found->misses.empty() ? 0 : 1;
+}
+
+Result<Found<Node>> find_nodes(const Snapshot& snapshot, const ShowStyle& style, std::string_view list) {
+  Found<Node> found;
+  if (list.empty()) {
+    for (const Node& node : snapshot.nodes()) {
+      if (style.all || (node.listed && !node.spec().future())) found.records.push_back(&node);
+    }
+    return found;
+  }
+  TRY_ASSIGN(const std::vector<std::string> names, expand_hosts(list));
+  const auto name_of = [](const Node& node) -> std::string_view { return node.spec().name(); };
+  const std::span<const Node> nodes = snapshot.nodes();
+  for (const std::string& name : names) {
+    const auto node = std::ranges::lower_bound(nodes, std::string_view{name}, host_less, name_of);
+    if (node != nodes.end() && name_of(*node) == name) {
+      found.records.push_back(&*node);
+    } else {
+      found.misses.push_back(format("Node {} not found", name));
+    }
+  }
+  return found;
+}
+
+Result<Found<Partition>> find_partitions(const Snapshot& snapshot, const ShowStyle& style, std::string_view name) {
+  Found<Partition> found;
+  for (const Partition& partition : snapshot.partitions()) {
+    if ((partition.listed || style.all) && (name.empty() || partition.spec->name() == name)) {
+      found.records.push_back(&partition);
+    }
+  }
+  if (!name.empty() && found.records.empty()) found.misses.push_back(format("Partition {} not found", name));
+  return found;
+}
+
+// Slurm says nothing of a licence that it does not know.
+Result<Found<pb::License>> find_licenses(const Snapshot& snapshot, const ShowStyle& /*style*/, std::string_view name) {
+  Found<pb::License> found;
+  for (const pb::License& license : snapshot.licenses()) {
+    if (name.empty() || license.name() == name) found.records.push_back(&license);
+  }
+  return found;
+}
+
+}  // namespace
+
+int show_nodes(Console& console, const ShowStyle& style, std::string_view name) {
+  return show<Node>(console, style, name,
+                    {"nodes", "slurm_load_node error", listing::node_fields(), find_nodes, "No nodes in the system\n"});
+}
+
+int show_partitions(Console& console, const ShowStyle& style, std::string_view name) {
+  return show<Partition>(console, style, name,
+                         {"partitions", "slurm_load_partitions error", listing::partition_fields(), find_partitions,
+                          "No partitions in the system\n"});
+}
+
+int show_licenses(Console& console, const ShowStyle& style, std::string_view name) {
+  return show<pb::License>(console, style, name,
+                           {"licenses", "slurm_load_licenses error", listing::license_fields(), find_licenses,
+                            "No licenses configured in Slurm.\n"});
+}
+
+}  // namespace sluice
