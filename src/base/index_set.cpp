@@ -88,13 +88,11 @@ std::optional<Run> parse_run(std::string_view text, std::uint32_t limit) {
   text = trim(text);
   if (text.starts_with('[')) text.remove_prefix(1);
   if (text.ends_with(']')) text.remove_suffix(1);
-  const std::size_t dash = text.find('-');
-  const std::size_t colon = text.find(':', dash);
-  const auto first = parse_number<std::uint32_t>(text.substr(0, dash));
-  const auto last =
-      dash == std::string_view::npos ? first : parse_number<std::uint32_t>(text.substr(dash + 1, colon - dash - 1));
-  const auto step =
-      colon == std::string_view::npos ? 1 : parse_number<std::uint32_t>(text.substr(colon + 1)).value_or(0);
+  const auto [low, rest] = split_once(text, '-');
+  const auto [high, stride] = split_once(rest, ':');
+  const auto first = parse_number<std::uint32_t>(low);
+  const auto last = text.contains('-') ? parse_number<std::uint32_t>(high) : first;
+  const std::uint32_t step = rest.contains(':') ? parse_number<std::uint32_t>(stride).value_or(0) : 1;
   if (!first || !last || step == 0 || *first > *last || *last >= limit) return std::nullopt;
   const std::uint32_t reached = *last - (*last - *first) % step;
   return reached == *first ? single(*first) : Run{*first, reached, step};

@@ -25,11 +25,11 @@ struct NamedHour {
 constexpr auto kNamedHours =
     std::to_array<NamedHour>({{"midnight", 0}, {"elevenses", 11}, {"noon", 12}, {"fika", 15}, {"teatime", 16}});
 
-// Y, m, d, H, M and S each stand for one digit of a field. Longer forms come before their own beginnings.
-constexpr auto kDateForms = std::to_array<std::string_view>(
-    {"YYYY-mm-dd", "mm/dd/YY", "m/dd/YY", "mm/d/YY", "m/d/YY", "mm/dd", "m/dd", "mm/d", "m/d", "mm.dd.YY", "m.dd.YY",
-     "mm.d.YY", "m.d.YY", "mm.dd", "m.dd", "mm.d", "m.d", "mmddYY", "mmdd"});
-constexpr auto kClockForms = std::to_array<std::string_view>({"HH:MM:SS", "H:MM:SS", "HH:MM", "H:MM"});
+// A run of Y, m, d, H, M or S is a field of that many digits; a lone letter takes one or two. Longer forms come before
+// their own beginnings.
+constexpr auto kDateForms =
+    std::to_array<std::string_view>({"YYYY-mm-dd", "m/d/YY", "m/d", "m.d.YY", "m.d", "mmddYY", "mmdd"});
+constexpr auto kClockForms = std::to_array<std::string_view>({"H:MM:SS", "H:MM"});
 
 struct Fields {
   std::optional<int> year, month, day, hour, minute, second;
@@ -50,14 +50,23 @@ bool take(std::string_view& text, std::string_view word) {
 }
 
 bool take_form(std::string_view& text, std::string_view form, Fields& fields) {
-  if (text.size() < form.size() || (text.size() > form.size() && is_digit(text[form.size()]))) return false;
+  std::string_view rest = text;
   Fields read = fields;
-  for (std::size_t place = 0; place < form.size(); ++place) {
-    std::optional<int>* const field = read.named(form[place]);
-    if (field == nullptr ? text[place] != form[place] : !is_digit(text[place])) return false;
-    if (field != nullptr) *field = field->value_or(0) * 10 + (text[place] - '0');
+  while (!form.empty()) {
+    const std::string_view run = form.substr(0, form.find_first_not_of(form.front()));
+    form.remove_prefix(run.size());
+    std::optional<int>* const field = read.named(run.front());
+    if (field == nullptr) {
+      if (!take(rest, run)) return false;
+      continue;
+    }
+    const std::size_t width = run.size() == 1 && rest.size() > 1 && is_digit(rest[1]) ? 2 : run.size();
+    *field = parse_number<std::uint16_t>(rest.substr(0, width));
+    if (!*field || rest.size() < width) return false;
+    rest.remove_prefix(width);
   }
-  text.remove_prefix(form.size());
+  if (!rest.empty() && is_digit(rest.front())) return false;
+  text = rest;
   fields = read;
   return true;
 }
@@ -95,9 +104,8 @@ bool take_clock(std::string_view& text, Fields& fields) {
 std::optional<Fields> read_fields(std::string_view text, const std::tm& today) {
   Fields fields;
   while (!text.empty()) {
-    if (!(!fields.hour && take_clock(text, fields)) && !(!fields.month && take_date(text, today, fields))) {
-      return std::nullopt;
-    }
+    const bool taken = (!fields.hour && take_clock(text, fields)) || (!fields.month && take_date(text, today, fields));
+    if (!taken) return std::nullopt;
     text = trim(text);
     const bool is_joint = text.starts_with('-') || (text.size() > 1 && text[0] == 't' && is_digit(text[1]));
     if (is_joint) text.remove_prefix(1);
