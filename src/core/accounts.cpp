@@ -17,6 +17,7 @@ void add_root_association(AccountBook& book, std::string_view user) {
   link.set_id(ids.association());
   link.set_account(std::string{kRootName});
   if (user.empty()) {
+    link.mutable_grant()->mutable_qos()->set_from_nothing(true);
     link.mutable_grant()->mutable_qos()->add_added(std::string{kNormalQos});
   } else {
     link.set_user(std::string{user});

@@ -237,6 +237,7 @@ Result<> add_users(const AccountsEdit& edit) {
   if (set.has_default_account()) accounts.insert(accounts.begin(), set.default_account());
   if (accounts.empty()) return fail("Need name of account to add user to.");
   for (const std::string& account : accounts) TRY(check_account(edit.book, account));
+  std::erase(partitions, "");
   for (const std::string& partition : partitions) TRY(check_name(partition));
   if (partitions.empty()) partitions.emplace_back();
   if (static_cast<std::size_t>(where.users_size()) > kMaxAssociationsAtOnce / (accounts.size() * partitions.size())) {
@@ -290,11 +291,9 @@ Result<> modify_users(const AccountsEdit& edit) {
   const Call::Values& set = edit.call.set();
   const Links links = select_users_associations(edit);
   if (set.has_level() || set.has_default_account()) {
-    std::set<std::string_view> linked;
-    for (const pb::Association* link : links) linked.insert(link->user());
-    for (const pb::User* user : select_users(edit.book, edit.call.where())) {
-      if (!narrows_associations(edit.call.where()) || linked.contains(user->name())) TRY(modify_user(edit, *user));
-    }
+    const Selection& where = edit.call.where();
+    const auto users = narrows_associations(where) ? users_of(edit.book, links) : select_users(edit.book, where);
+    for (const pb::User* user : users) TRY(modify_user(edit, *user));
   }
   if (!set.has_grant()) return {};
   for (const pb::Association* link : links) regrant(edit, *link);

@@ -114,6 +114,19 @@ void add_in_tree_order(const AccountBook& book, const List<pb::Association>& lin
   }
 }
 
+// The accounts or the users of the associations, each once.
+template <class Entity>
+List<Entity> holders(const AccountBook& book, const List<pb::Association>& links,
+                     const std::string& (pb::Association::*name_of)() const,
+                     const Entity* (AccountBook::*find)(std::string_view) const) {
+  std::set<std::string_view> names;
+  for (const pb::Association* link : links) names.insert((link->*name_of)());
+  names.erase("");
+  List<Entity> found;
+  for (const std::string_view name : names) found.push_back((book.*find)(name));
+  return found;
+}
+
 template <class Entity>
 void add_all(const List<Entity>& entities, google::protobuf::RepeatedPtrField<Entity>& out) {
   for (const Entity* entity : entities) *out.Add() = *entity;
@@ -157,22 +170,30 @@ List<pb::Association> select_associations(const AccountBook& book, const Selecti
   return found;
 }
 
+List<pb::User> users_of(const AccountBook& book, const List<pb::Association>& links) {
+  return holders(book, links, &pb::Association::user, &AccountBook::user);
+}
+
 bool narrows_associations(const Selection& where) {
   return !(where.accounts().empty() && where.partitions().empty() && where.qos().empty() && where.parents().empty() &&
            where.default_qos().empty() && where.ids().empty() && !where.only_defaults());
 }
 
 void show_accounting(const AccountBook& book, const Call& call, pb::AccountsReply& reply) {
-  List<pb::Association> links;
-  if (call.with_associations() || call.entity() == Call::ASSOCIATION) links = select_associations(book, call.where());
-  switch (call.entity()) {
-    case Call::ASSOCIATION: break;
-    case Call::ACCOUNT: add_all(select_accounts(book, call.where()), *reply.mutable_accounts()); break;
-    case Call::USER: add_all(select_users(book, call.where()), *reply.mutable_users()); break;
-    case Call::QOS: add_all(select_qos(book, call.where()), *reply.mutable_qos()); break;
-    case Call::CLUSTER: links = {book.association(kRootName)}; break;
+  const Selection& where = call.where();
+  const Call::Entity entity = call.entity();
+  if (entity == Call::QOS) return add_all(select_qos(book, where), *reply.mutable_qos());
+  if (entity == Call::CLUSTER) return add_in_tree_order(book, {book.association(kRootName)}, call.as_stored(), reply);
+
+  const List<pb::Association> links = select_associations(book, where);
+  if (call.with_associations() || entity == Call::ASSOCIATION) add_in_tree_order(book, links, call.as_stored(), reply);
+  if (entity == Call::ACCOUNT) {
+    add_all(holders(book, links, &pb::Association::account, &AccountBook::account), *reply.mutable_accounts());
+  } else {
+    // A listing of associations needs their users too, to say which are defaults.
+    const bool by_links = entity == Call::ASSOCIATION || narrows_associations(where);
+    add_all(by_links ? users_of(book, links) : select_users(book, where), *reply.mutable_users());
   }
-  add_in_tree_order(book, links, call.as_stored(), reply);
 }
 
 }  // namespace sluice

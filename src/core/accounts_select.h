@@ -14,6 +14,7 @@ AccountBook::List<pb::Qos> select_qos(const AccountBook& book, const Selection& 
 
 // Those whose account and user pass too.
 AccountBook::List<pb::Association> select_associations(const AccountBook& book, const Selection& where);
+AccountBook::List<pb::User> users_of(const AccountBook& book, const AccountBook::List<pb::Association>& links);
 
 // Whether the conditions leave out some of a user's associations.
 bool narrows_associations(const Selection& where);
