@@ -12,10 +12,11 @@
 #include "commands/host_file.h"
 #include "commands/input.h"
 #include "commands/job_list.h"
+#include "commands/listing/job_query.h"
+#include "commands/listing/setters.h"
 #include "model/job_filter.h"
 #include "model/job_words.h"
 #include "model/messages.h"
-#include "model/value.h"
 #include "wire/client.h"
 
 namespace sluice {
@@ -77,12 +78,6 @@ Result<> set_me(Settings& settings, std::string_view /*value*/) {
   return set_list<&JobFilter::mutable_users>(settings, std::to_string(::getuid()));
 }
 
-template <std::optional<std::string> Settings::* kMember>
-Result<> set_text(Settings& settings, std::string_view value) {
-  settings.*kMember = value;
-  return {};
-}
-
 // The value is empty unless it comes from a variable.
 template <bool Settings::* kMember>
 Result<> set_flag(Settings& settings, std::string_view value) {
@@ -90,9 +85,6 @@ Result<> set_flag(Settings& settings, std::string_view value) {
   settings.*kMember = word != "0" && word != "f" && word != "false" && word != "no";
   return {};
 }
-
-// Signals always go through the controller, and no job has a burst buffer to wait for.
-Result<> already_so(Settings& /*settings*/, std::string_view /*value*/) { return {}; }
 
 constexpr auto kOptions = std::to_array<Option<Settings>>({
     {{"me", 0, kNone, "", "only your own jobs"}, set_me},
@@ -118,8 +110,9 @@ constexpr auto kOptions = std::to_array<Option<Settings>>({
     {{"verbose", 'v', kNone, "", "name each job", "SCANCEL_VERBOSE"}, set_flag<&Settings::verbose>},
     {{"clusters", 'M', kRequired, "NAMES", "act only if this cluster is among them", "SLURM_CLUSTERS"},
      set_text<&Settings::clusters>},
-    {{"ctld"}, already_so},
-    {{"hurry", 'H'}, already_so},
+    // Signals always go through the controller, and no job has a burst buffer to wait for.
+    {{"ctld"}, moot},
+    {{"hurry", 'H'}, moot},
     {{"admin-comment", 0, kRequired}},
     {{"cron", 'c'}},
     {{"reservation", 'R', kRequired}},
@@ -173,23 +166,24 @@ bool user_agrees(Console& console, std::string_view question) {
 // Narrows the filter to the jobs that the user agrees to. False if there are none.
 Result<bool> confirm_each(Console& console, JobFilter& filter) {
   if (std::ranges::any_of(filter.jobs(), &pb::JobRef::has_step)) return fail("--interactive takes jobs, not steps");
-  pb::Call call;
-  pb::ListJobs& query = *call.mutable_list_jobs();
-  *query.mutable_filter() = filter;
-  query.set_hidden_partitions(true);
-  for (const char* const field : {"Label", "JobName", "Partition"}) query.add_fields(field);
-  std::string listing;
-  TRY(call_controller(call, [&](pb::Reply& part) -> Result<> {
-    listing += part.rows().cells();
-    return {};
-  }));
+  JobQuery query;
+  query.filter() = filter;
+  query.message().set_hidden_partitions(true);
+  const std::size_t label = query.want("Label");
+  const std::size_t name = query.want("JobName");
+  const std::size_t partition = query.want("Partition");
+
+  // All are fetched before the first is asked about, so that the controller never waits for an answer.
+  std::vector<std::pair<std::string, std::string>> questions;
+  const auto take_row = [&](Cells job) {
+    questions.emplace_back(job[label].text, format("Cancel job_id={} name={} partition={} [y/n]? ", job[label].text,
+                                                   job[name].text, job[partition].text));
+  };
+  TRY(query.fetch([](std::string_view /*cluster*/) {}, take_row));
 
   filter.clear_jobs();
-  std::string_view cells = listing;
-  for (Value job, name, partition; take_value(cells, job) && take_value(cells, name) && take_value(cells, partition);) {
-    const std::string question =
-        format("Cancel job_id={} name={} partition={} [y/n]? ", job.text, name.text, partition.text);
-    if (user_agrees(console, printable(question))) TRY(add_jobs(filter, job.text));
+  for (const auto& [job, question] : questions) {
+    if (user_agrees(console, printable(question))) TRY(add_jobs(filter, job));
   }
   return !filter.jobs().empty();
 }

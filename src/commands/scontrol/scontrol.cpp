@@ -8,6 +8,7 @@
 #include "base/version.h"
 #include "commands/commands.h"
 #include "commands/input.h"
+#include "commands/listing/setters.h"
 #include "commands/output/json.h"
 #include "commands/scontrol/session.h"
 #include "wire/client.h"
@@ -63,14 +64,6 @@ Result<> set_json(Session& session, std::string_view version) {
   return check_json_version(version);
 }
 
-Result<> set_clusters(Session& session, std::string_view names) {
-  session.clusters = names;
-  return {};
-}
-
-// A cluster that is in no federation looks the same from every side.
-Result<> already_so(Session& /*session*/, std::string_view /*value*/) { return {}; }
-
 constexpr auto kOptions = std::to_array<Option<Session>>({
     {{"all", 'a', kNone, "", "show hidden partitions and their jobs too", "SCONTROL_ALL"}, set_style<&ShowStyle::all>},
     {{"hide", 0, kNone, "", "do not show them"}, set_style<&ShowStyle::all, false>},
@@ -79,10 +72,11 @@ constexpr auto kOptions = std::to_array<Option<Session>>({
     {{"json", 0, kOptional, "VERSION", "print JSON"}, set_json},
     {{"quiet", 'Q', kNone, "", "leave refusals to the exit status"}, set_quiet<true>},
     {{"verbose", 'v', kNone, "", "name each job that is changed"}, set_quiet<false>},
-    {{"clusters", 'M', kRequired, "NAME", "act only if this is the cluster's name", "SLURM_CLUSTERS"}, set_clusters},
-    {{"federation"}, already_so},
-    {{"local"}, already_so},
-    {{"sibling"}, already_so},
+    {{"clusters", 'M', kRequired, "NAME", "act only if this is the cluster's name", "SLURM_CLUSTERS"},
+     set_text<&Session::clusters>},
+    {{"federation"}, moot},
+    {{"local"}, moot},
+    {{"sibling"}, moot},
     {{"future", 'F'}},
     {{"uid", 'u', kRequired}},
     {{"yaml", 0, kOptional}},
@@ -195,7 +189,7 @@ constexpr auto kVerbs = std::to_array<Keyword>({
     {"oneliner", 1, as_verb<set_style<&ShowStyle::one_line>>},
     {"quiet", 4, as_verb<set_quiet<true>>},
     {"verbose", 4, as_verb<set_quiet<false>>},
-    {"cluster", 2, as_verb<set_clusters>, 1, 1},
+    {"cluster", 2, as_verb<set_text<&Session::clusters, Session>>, 1, 1},
     {"abort", 5},
     {"cancel_reboot", 3},
     {"completing", 2},
