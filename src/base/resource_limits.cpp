@@ -53,4 +53,13 @@ std::optional<std::uint32_t> parse_resource_limits(std::string_view list) {
   return limits;
 }
 
+std::string format_resource_limits(std::uint32_t limits) {
+  std::vector<std::string_view> names;
+  for (const NamedLimit& limit : kLimits) {
+    if ((limits & (1U << limit.resource)) != 0) names.push_back(limit.name);
+  }
+  if (names.empty()) return "NONE";
+  return names.size() == kLimits.size() ? "ALL" : join(names);
+}
+
 }  // namespace sluice

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace sluice {
@@ -11,5 +12,6 @@ std::uint32_t all_resource_limits();
 
 // ALL, NONE, or a list such as CORE,RLIMIT_STACK, in any letter case.
 std::optional<std::uint32_t> parse_resource_limits(std::string_view list);
+std::string format_resource_limits(std::uint32_t limits);
 
 }  // namespace sluice

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "base/resource_limits.h"
 #include "config/cluster_words.h"
 #include "config/gaps.h"
 
@@ -208,11 +209,11 @@ constexpr auto kKeys = std::to_array<Key<ClusterDraft>>({
     {"ProctrackType", &gap::kLaunch},
     {"Prolog", &gap::kGuardProgram, "(null)"},
     {"PrologEpilogTimeout", &gap::kFeature},
-    {"PrologFlags", &gap::kConfinement},
+    {.name = "PrologFlags", .read = read_tuning_words},
     {"PrologSlurmctld", &gap::kGuardProgram, "(null)"},
     {"PrologTimeout", &gap::kFeature},
     {"PropagatePrioProcess", &gap::kFeature, "0"},
-    bound<&Config::propagated_limits, read_resource_limits, show_resource_limits>("PropagateResourceLimits"),
+    bound<&Config::propagated_limits, read_resource_limits, format_resource_limits>("PropagateResourceLimits"),
     {.name = "PropagateResourceLimitsExcept", .read = store<&ClusterDraft::unpropagated_limits, read_resource_limits>},
     {"RebootProgram", &gap::kProgram, "(null)"},
     {"ReconfigFlags", &gap::kPlumbing},

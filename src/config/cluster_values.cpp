@@ -1,9 +1,9 @@
 #include "config/cluster_values.h"
 
-#include <sys/resource.h>
-
 #include <array>
 #include <unordered_map>
+
+#include "base/resource_limits.h"
 
 namespace sluice::conf {
 namespace {
@@ -39,21 +39,6 @@ constexpr auto kLogLevels = std::to_array<Choice<LogLevel>>({
     {"debug3", LogLevel::kTrace},
     {"debug4", LogLevel::kTrace},
     {"debug5", LogLevel::kTrace},
-});
-
-constexpr auto kResourceLimits = std::to_array<Choice<std::uint32_t>>({
-    {"ALL", UINT32_MAX},
-    {"NONE", 0},
-    {"AS", 1U << RLIMIT_AS},
-    {"CORE", 1U << RLIMIT_CORE},
-    {"CPU", 1U << RLIMIT_CPU},
-    {"DATA", 1U << RLIMIT_DATA},
-    {"FSIZE", 1U << RLIMIT_FSIZE},
-    {"MEMLOCK", 1U << RLIMIT_MEMLOCK},
-    {"NOFILE", 1U << RLIMIT_NOFILE},
-    {"NPROC", 1U << RLIMIT_NPROC},
-    {"RSS", 1U << RLIMIT_RSS},
-    {"STACK", 1U << RLIMIT_STACK},
 });
 
 template <class Table, class Value>
@@ -141,14 +126,9 @@ Result<Seconds> read_min_job_age(std::string_view text) {
 }
 
 Result<std::uint32_t> read_resource_limits(std::string_view text) {
-  constexpr std::string_view kPrefix = "RLIMIT_";
-  std::uint32_t limits = 0;
-  for (std::string_view name : items_of(text)) {
-    if (starts_with_ignoring_case(name, kPrefix)) name.remove_prefix(kPrefix.size());
-    TRY_ASSIGN(const std::uint32_t limit, read_choice<kResourceLimits>(name));
-    limits |= limit;
-  }
-  return limits;
+  const std::optional<std::uint32_t> limits = parse_resource_limits(text);
+  if (!limits || text.empty()) return fail("expected ALL, NONE or a list such as MEMLOCK,STACK");
+  return *limits;
 }
 
 std::string show_count(std::uint32_t count) { return std::to_string(count); }
@@ -182,15 +162,6 @@ std::string show_memory(const pb::MemoryRule& rule, MemoryPer per) {
 std::string show_minutes(Seconds duration) {
   if (duration == kUnlimited) return "UNLIMITED";
   return format("{} min", std::chrono::floor<std::chrono::minutes>(duration).count());
-}
-
-std::string show_resource_limits(std::uint32_t limits) {
-  if (limits == 0 || limits == UINT32_MAX) return name_of(kResourceLimits, limits);
-  std::vector<std::string_view> names;
-  for (const auto& [name, bit] : kResourceLimits) {
-    if (bit != UINT32_MAX && (limits & bit) != 0) names.push_back(name);
-  }
-  return join(names);
 }
 
 }  // namespace sluice::conf

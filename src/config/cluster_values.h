@@ -45,7 +45,6 @@ std::string show_limit_check(LimitCheck check);
 std::string show_log_level(LogLevel level);
 std::string show_memory(const pb::MemoryRule& rule, MemoryPer per);
 std::string show_minutes(Seconds duration);
-std::string show_resource_limits(std::uint32_t limits);
 std::string show_scheduler(bool backfill);
 std::string show_seconds(Seconds duration);
 std::string show_select_type(bool whole_nodes);

@@ -55,6 +55,7 @@ constexpr auto kPrivateDataWords = std::to_array<Word>({
 });
 
 constexpr auto kSelectWords = std::to_array<Word>({
+    {"NONE"},
     {.name = "CR_CPU", .read = consume<Granularity::kCpu, false>},
     {.name = "CR_CPU_Memory", .read = consume<Granularity::kCpu, true>},
     {.name = "CR_Core", .read = consume<Granularity::kCore, false>},
@@ -134,8 +135,8 @@ constexpr auto kSchedulerWords = std::to_array<Word>({
     {"default_queue_depth", &gap::kTuning},
     {"defer", &gap::kTuning},
     {"defer_batch", &gap::kTuning},
-    {"disable_hetjob_steps", &gap::kRestriction},
-    {"disable_user_top", &gap::kRestriction},
+    {"disable_hetjob_steps", &gap::kSteps},
+    {"disable_user_top", &gap::kRetired},
     {"enable_job_state_cache", &gap::kFeature},
     {"enable_user_top", &gap::kFeature},
     {"extra_constraints", &gap::kFeature},
@@ -181,6 +182,7 @@ constexpr auto kTaskPlugins = std::to_array<Word>({
 });
 
 constexpr auto kTuningWords = std::to_array<Word>({
+    {"Contain", &gap::kConfinement},
     {"contain_spank", &gap::kConfinement},
     {"disable_token_creation", &gap::kAuthentication},
     {"enable_nss_slurm", &gap::kFeature},
@@ -191,6 +193,17 @@ constexpr auto kTuningWords = std::to_array<Word>({
     {"use_interactive_step", &gap::kSteps},
     {"user_resv_delete", &gap::kReservations},
 });
+
+// For words that may be written without a prefix or a suffix, such as "LLN" for "CR_LLN", or "job" for "jobs".
+Result<> apply_loosely(Keys<ClusterDraft> table, ClusterDraft& draft, const Field& field, std::string_view prefix,
+                       std::string_view suffix) {
+  std::vector<std::string> words;
+  for (const std::string_view word : items_of(field.value)) {
+    const std::string whole = format("{}{}{}", prefix, word, suffix);
+    words.push_back(find_named(table, whole) != nullptr ? whole : std::string{word});
+  }
+  return apply_words(table, draft, field.with_value(join(words)));
+}
 
 std::string_view granularity_word(Granularity granularity) {
   constexpr auto kWords = std::to_array<std::string_view>({"CR_CPU", "CR_CORE", "CR_SOCKET", "CR"});
@@ -211,14 +224,7 @@ Result<> read_enforcement(ClusterDraft& draft, const Field& field) {
 
 Result<> read_private_data(ClusterDraft& draft, const Field& field) {
   draft.private_jobs = false;
-  // Slurm takes these words in the singular too.
-  std::vector<std::string> words;
-  for (const std::string_view word : items_of(field.value)) {
-    const std::string plural = format("{}s", word);
-    words.push_back(find_named(kPrivateDataWords, plural) != nullptr ? plural : std::string{word});
-  }
-  const std::string list = join(words);
-  return apply_words<ClusterDraft>(kPrivateDataWords, draft, field.with_value(list));
+  return apply_loosely(kPrivateDataWords, draft, field, "", "s");
 }
 
 Result<> read_scheduler_parameters(ClusterDraft& draft, const Field& field) {
@@ -231,7 +237,7 @@ Result<> read_scheduler_parameters(ClusterDraft& draft, const Field& field) {
 Result<> read_select_parameters(ClusterDraft& draft, const Field& field) {
   draft.one_task_per_core = false;
   draft.least_loaded_first = false;
-  return apply_words<ClusterDraft>(kSelectWords, draft, field);
+  return apply_loosely(kSelectWords, draft, field, "CR_", "");
 }
 
 Result<> read_task_plugins(ClusterDraft& draft, const Field& field) {

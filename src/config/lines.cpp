@@ -33,6 +33,16 @@ constexpr auto kReplacements = std::to_array<Replacement>({
     {"\u201D", "\""},
 });
 
+bool is_special(char byte) { return byte == '#' || byte == '"' || byte == '\\' || static_cast<signed char>(byte) < 0; }
+
+// A byte that starts no replacement stands for itself.
+Replacement replacement_at(std::string_view text) {
+  for (const Replacement& replacement : kReplacements) {
+    if (text.starts_with(replacement.from)) return replacement;
+  }
+  return {text.substr(0, 1), text.substr(0, 1)};
+}
+
 void skip_blanks(std::string_view& text) { text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size())); }
 
 std::string_view take_until(std::string_view& text, std::string_view stops) {
@@ -72,11 +82,12 @@ class JoinedLine {
     starts_.push_back(text_.size());
     if (trim(line).starts_with('#')) return is_continuation && trim(line).ends_with('\\');
 
-    while (!line.empty() && (quoted_ || line.front() != '#')) {
-      const auto* const found = std::ranges::find_if(
-          kReplacements, [&](const Replacement& replacement) { return line.starts_with(replacement.from); });
-      const Replacement step =
-          found != kReplacements.end() ? *found : Replacement{line.substr(0, 1), line.substr(0, 1)};
+    while (true) {
+      const auto plain = std::ranges::find_if(line, is_special) - line.begin();
+      text_ += line.substr(0, plain);
+      line.remove_prefix(plain);
+      if (line.empty() || (line.front() == '#' && !quoted_)) break;
+      const Replacement step = replacement_at(line);
       if (step.to == "\"") quoted_ = !quoted_;
       text_ += step.to;
       line.remove_prefix(step.from.size());
