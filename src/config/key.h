@@ -126,8 +126,9 @@ template <class Target>
 Result<> apply_words(Keys<Target> words, Target& target, const Field& list, const Gap* unlisted = nullptr) {
   for (const std::string_view item : items_of(list.value)) {
     Field field = list;
-    field.word = item.substr(0, item.find('='));
-    field.value = item.substr(std::min(field.word.size() + 1, item.size()));
+    const auto [before, after] = split_once(item, '=');
+    field.word = before;
+    field.value = after;
     if (const Key<Target>* const word = find_named(words, field.word)) {
       TRY(apply_key(*word, target, field));
       continue;

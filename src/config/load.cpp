@@ -73,7 +73,15 @@ class Loader final : public LineSink {
     std::string_view name;
     Result<> (*take)(Loader& loader, Line line);
   };
-  static const std::array<Record, 5> kRecords;
+  static const std::array<Record, 6> kRecords;
+
+  // For a kind of line that Sluice has no use for.
+  template <const Gap* gap>
+  static Result<> pass_over(Loader& loader, Line line) {
+    const Entry& head = line.front();
+    Field{.key = find_named(kRecords, head.key)->name, .place = head.place, .findings = loader.findings_}.report(*gap);
+    return {};
+  }
 
   struct Earlier {
     std::string value;
@@ -121,17 +129,13 @@ class Loader final : public LineSink {
   std::unordered_map<std::string_view, Earlier> earlier_;
 };
 
-constinit const std::array<Loader::Record, 5> Loader::kRecords{{
+constinit const std::array<Loader::Record, 6> Loader::kRecords{{
     {"NodeName", [](Loader& loader, Line line) { return loader.nodes_.take_nodes(line); }},
     {"DownNodes", [](Loader& loader, Line line) { return loader.nodes_.take_down_nodes(line); }},
     {"NodeSet", [](Loader& loader, Line line) { return loader.nodes_.take_node_set(line); }},
     {"PartitionName", [](Loader& loader, Line line) { return loader.partitions_.take(line); }},
-    {"FrontendName",
-     [](Loader& loader, Line line) -> Result<> {
-       // Its AllowUsers and the like restricted access.
-       Field{.key = "FrontendName", .place = line.front().place, .findings = loader.findings_}.report(gap::kFrontEnds);
-       return {};
-     }},
+    {"FrontendName", pass_over<&gap::kFrontEnds>},
+    {"PowerAction", pass_over<&gap::kPowerSaving>},
 }};
 
 }  // namespace

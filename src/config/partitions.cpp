@@ -58,8 +58,8 @@ Result<> read_both_priorities(PartitionDraft& draft, const Field& field) {
   return set<&Partition::set_priority_job_factor, read_priority>(draft, field);
 }
 
-Result<> take_whole_nodes(PartitionDraft& draft, const Field& /*word*/) {
-  draft.partition.set_exclusive(true);
+Result<> take_whole_nodes(PartitionDraft& draft, const Field& word) {
+  (word.key == "Exclusive" ? draft.exclusive : draft.never_shared) = true;
   return {};
 }
 
@@ -71,7 +71,7 @@ constexpr auto kOverSubscribeWords = std::to_array<Key<PartitionDraft>>({
 });
 
 Result<> read_over_subscribe(PartitionDraft& draft, const Field& field) {
-  draft.partition.clear_exclusive();
+  draft.never_shared = false;
   const Field without_count = field.with_value(field.value.substr(0, field.value.find(':')));  // As in FORCE:4.
   return apply_words<PartitionDraft>(kOverSubscribeWords, draft, without_count);
 }
@@ -84,7 +84,7 @@ constexpr auto kExclusiveWords = std::to_array<Key<PartitionDraft>>({
 });
 
 Result<> read_exclusive(PartitionDraft& draft, const Field& field) {
-  draft.partition.clear_exclusive();
+  draft.exclusive = false;
   return apply_words<PartitionDraft>(kExclusiveWords, draft, field);
 }
 
@@ -197,6 +197,7 @@ Result<> PartitionReader::add(PartitionDraft draft, const Field& name) {
   partition.set_name(std::string{name.value});
   const auto [earlier, is_new] = definitions_.try_emplace(partition.name(), name.place);
   if (!is_new) return fail("the partition is already defined at {}", earlier->second.to_string());
+  if (draft.exclusive || draft.never_shared) partition.set_exclusive(true);
   settle_conflicts(partition, name);
 
   if (partition.is_default()) {
@@ -212,8 +213,9 @@ Result<> PartitionReader::add(PartitionDraft draft, const Field& name) {
 }
 
 Result<> PartitionReader::finish(const NodeReader& nodes, Config& config) {
-  for (auto& [partition, reference] : drafts_) {
-    TRY_ASSIGN(const std::vector<std::uint32_t> indices, nodes.find(reference));
+  for (PartitionDraft& draft : drafts_) {
+    Partition& partition = draft.partition;
+    TRY_ASSIGN(const std::vector<std::uint32_t> indices, nodes.find(draft.nodes));
     partition.mutable_nodes()->Add(indices.begin(), indices.end());
     if (config.disable_root_jobs && !partition.has_disable_root_jobs()) partition.set_disable_root_jobs(true);
     config.partitions.push_back(std::move(partition));

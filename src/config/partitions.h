@@ -14,6 +14,9 @@ namespace sluice::conf {
 struct PartitionDraft {
   pb::Partition partition;
   NodeReference nodes;
+  // Two ways to ask for whole nodes, of which neither undoes the other.
+  bool exclusive = false;     // Exclusive=NODE.
+  bool never_shared = false;  // OverSubscribe=EXCLUSIVE.
 };
 
 class PartitionReader {

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "base/time_text.h"
+#include "commands/output/json_paths.h"
 
 namespace sluice {
 namespace {
@@ -57,17 +58,6 @@ void write_share(JsonDocument& json, std::int64_t index, std::string_view share)
   json.key("sockets").array([] {});
 }
 
-// Closes and opens objects to get from one to another. Each is named by a path that is empty or ends in a slash.
-void move_between(JsonDocument& json, std::string_view from, std::string_view to) {
-  while (!to.starts_with(from)) {
-    json.end_object();
-    from = from.substr(0, from.rfind('/', from.size() - 2) + 1);
-  }
-  for (to.remove_prefix(from.size()); !to.empty(); to.remove_prefix(to.find('/') + 1)) {
-    json.key(to.substr(0, to.find('/'))).begin_object();
-  }
-}
-
 }  // namespace
 
 JsonMembers::JsonMembers(JobQuery& query, std::span<const Member> members) : members_{members} {
@@ -75,13 +65,10 @@ JsonMembers::JsonMembers(JobQuery& query, std::span<const Member> members) : mem
 }
 
 void JsonMembers::write(JsonDocument& json, Cells cells) {
-  std::string_view open;
+  JsonPaths paths{json};
   for (auto place = places_.begin(); const Member& member : members_) {
-    const std::string_view parent = member.path.substr(0, member.path.rfind('/') + 1);
-    move_between(json, std::exchange(open, parent), parent);
-    write_value(json.key(member.path.substr(parent.size())), member.shape, cells[*place++]);
+    write_value(paths.key(member.path), member.shape, cells[*place++]);
   }
-  move_between(json, open, "");
 }
 
 void JsonMembers::write_value(JsonDocument& json, Shape shape, const Value& value) {

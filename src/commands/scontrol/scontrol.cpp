@@ -77,7 +77,7 @@ constexpr auto kOptions = std::to_array<Option<Session>>({
     {{"federation"}, moot},
     {{"local"}, moot},
     {{"sibling"}, moot},
-    {{"future", 'F'}},
+    {{"future", 'F', kNone, "", "show nodes in state FUTURE too", "SCONTROL_FUTURE"}, set_style<&ShowStyle::future>},
     {{"uid", 'u', kRequired}},
     {{"yaml", 0, kOptional}},
 });

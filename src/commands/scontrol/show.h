@@ -11,7 +11,8 @@ struct ShowStyle {
   bool one_line = false;
   int detail = 0;  // How many times -d was given.
   bool json = false;
-  bool all = false;  // Hidden partitions too.
+  bool all = false;     // Hidden partitions too.
+  bool future = false;  // Nodes in state FUTURE too.
 };
 
 int show_jobs(Console& console, const ShowStyle& style, std::string_view name);

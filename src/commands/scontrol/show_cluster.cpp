@@ -2,16 +2,16 @@
 #include "base/display.h"
 #include "base/host_list.h"
 #include "base/time.h"
-#include "commands/cluster/fields.h"
+#include "commands/inventory/fields.h"
 #include "commands/output/record.h"
 #include "commands/scontrol/show.h"
 
 namespace sluice {
 namespace {
 
-using listing::Node;
-using listing::Partition;
-using listing::Snapshot;
+using inventory::Node;
+using inventory::Partition;
+using inventory::Snapshot;
 
 // The records that a listing has found, and what to say of those that it has not.
 template <class Subject>
@@ -24,25 +24,25 @@ template <class Subject>
 struct Listing {
   std::string_view noun;  // As JSON's key.
   std::string_view load_failure;
-  listing::Fields<Subject> fields;
+  inventory::Fields<Subject> fields;
   Result<Found<Subject>> (*find)(const Snapshot& snapshot, const ShowStyle& style, std::string_view name);
   std::string_view when_empty;
 };
 
 template <class Subject>
-void print_record(RecordWriter& writer, listing::Fields<Subject> fields, const Subject& subject, bool details) {
-  for (const listing::Field<Subject>& field : fields) {
+void print_record(RecordWriter& writer, inventory::Fields<Subject> fields, const Subject& subject, bool details) {
+  for (const inventory::Field<Subject>& field : fields) {
     if (field.read == nullptr) writer.end_line();
     if (field.scontrol_key.empty() || (field.is_detail && !details)) continue;
-    const listing::Value value = field.read(subject);
-    if (value.applies) writer.add(field.scontrol_key, to_text(value, field.form, listing::Dialect::kScontrol));
+    const inventory::Value value = field.read(subject);
+    if (value.applies) writer.add(field.scontrol_key, to_text(value, field.form, inventory::Dialect::kScontrol));
   }
   writer.end_record();
 }
 
 template <class Subject>
 void print_json(Console& console, const Listing<Subject>& kind, const Found<Subject>& found, std::string_view cluster) {
-  const listing::JsonRecords<Subject> records{kind.fields};
+  const inventory::JsonRecords<Subject> records{kind.fields};
   JsonDocument json{console};
   json.key(kind.noun).array([&] {
     for (const Subject* const subject : found.records) records.write(json, *subject);
@@ -54,7 +54,7 @@ void print_json(Console& console, const Listing<Subject>& kind, const Found<Subj
 template <class Subject>
 int show(Console& console, const ShowStyle& style, std::string_view name, const Listing<Subject>& kind) {
   const Result<Snapshot> snapshot = Snapshot::fetch();
-  if (!snapshot) return listing::report_load_failure(console, kind.load_failure, snapshot.error());
+  if (!snapshot) return inventory::report_load_failure(console, kind.load_failure, snapshot.error());
   const Result<Found<Subject>> found = kind.find(*snapshot, style, name);
   if (!found) return console.error(found.error());
 
@@ -75,7 +75,7 @@ Result<Found<Node>> find_nodes(const Snapshot& snapshot, const ShowStyle& style,
   Found<Node> found;
   if (list.empty()) {
     for (const Node& node : snapshot.nodes()) {
-      if (style.all || (node.listed && !node.spec().future())) found.records.push_back(&node);
+      if ((node.listed || style.all) && (!node.spec().future() || style.future)) found.records.push_back(&node);
     }
     return found;
   }
@@ -116,19 +116,20 @@ Result<Found<pb::License>> find_licenses(const Snapshot& snapshot, const ShowSty
 }  // namespace
 
 int show_nodes(Console& console, const ShowStyle& style, std::string_view name) {
-  return show<Node>(console, style, name,
-                    {"nodes", "slurm_load_node error", listing::node_fields(), find_nodes, "No nodes in the system\n"});
+  return show<Node>(
+      console, style, name,
+      {"nodes", "slurm_load_node error", inventory::node_fields(), find_nodes, "No nodes in the system\n"});
 }
 
 int show_partitions(Console& console, const ShowStyle& style, std::string_view name) {
   return show<Partition>(console, style, name,
-                         {"partitions", "slurm_load_partitions error", listing::partition_fields(), find_partitions,
+                         {"partitions", "slurm_load_partitions error", inventory::partition_fields(), find_partitions,
                           "No partitions in the system\n"});
 }
 
 int show_licenses(Console& console, const ShowStyle& style, std::string_view name) {
   return show<pb::License>(console, style, name,
-                           {"licenses", "slurm_load_licenses error", listing::license_fields(), find_licenses,
+                           {"licenses", "slurm_load_licenses error", inventory::license_fields(), find_licenses,
                             "No licenses configured in Slurm.\n"});
 }
 

@@ -1,7 +1,7 @@
 // scontrol show config.
 #include "base/display.h"
 #include "base/time_text.h"
-#include "commands/cluster/snapshot.h"
+#include "commands/inventory/snapshot.h"
 #include "commands/scontrol/show.h"
 #include "wire/client.h"
 
@@ -13,7 +13,7 @@ int show_config(Console& console, const ShowStyle& style, std::string_view /*nam
   pb::Call call;
   call.mutable_get_config();
   const Result<pb::Reply> reply = call_controller(call);
-  if (!reply) return listing::report_load_failure(console, "slurm_load_ctl_conf error", reply.error());
+  if (!reply) return inventory::report_load_failure(console, "slurm_load_ctl_conf error", reply.error());
 
   console.print(format("Configuration data as of {}\n", format_time(to_time(wall_clock()))));
   for (const pb::Setting& setting : reply->config().settings()) {

@@ -7,9 +7,9 @@
 namespace sluice::sinfo {
 namespace {
 
-using listing::Merge;
-using listing::Node;
-using listing::Value;
+using inventory::Merge;
+using inventory::Node;
+using inventory::Value;
 
 Value all_counts(const Counts& counts) {
   return {static_cast<std::int64_t>(counts.allocated),
@@ -33,13 +33,13 @@ Value sockets_cores_threads(const Group& group) {
   return {rank, join(texts, ":")};
 }
 
-constexpr Source summary(listing::SinfoColumn column, Value (*read)(const Group&)) {
+constexpr Source summary(inventory::SinfoColumn column, Value (*read)(const Group&)) {
   return {.column = column, .of_group = read};
 }
 
 constexpr auto kSummaries = std::to_array<Source>({
     summary({'N', "NodeList", "NODELIST", Merge::kHosts},
-            [](const Group& group) -> Value { return listing::fold_names(group.nodes); }),
+            [](const Group& group) -> Value { return inventory::fold_names(group.nodes); }),
     summary({'D', "Nodes", "NODES"}, [](const Group& group) -> Value { return group.nodes.size(); }),
     summary({'A', "NodeAI", "NODES(A/I)"}, allocated_and_idle),
     summary({'F', "NodeAIOT", "NODES(A/I/O/T)"}, [](const Group& group) { return all_counts(count_nodes(group)); }),
@@ -49,10 +49,10 @@ constexpr auto kSummaries = std::to_array<Source>({
 
 std::vector<Source> gather_sources() {
   std::vector<Source> all{kSummaries.begin(), kSummaries.end()};
-  for (const auto& field : listing::node_fields()) {
+  for (const auto& field : inventory::node_fields()) {
     if (!field.sinfo.name.empty()) all.push_back({.column = field.sinfo, .form = field.form, .of_node = field.read});
   }
-  for (const auto& field : listing::partition_fields()) {
+  for (const auto& field : inventory::partition_fields()) {
     if (!field.sinfo.name.empty())
       all.push_back({.column = field.sinfo, .form = field.form, .of_partition = field.read});
   }
@@ -109,7 +109,7 @@ std::pair<Value, Value> Source::spread(const Group& group) const {
 }
 
 std::string Source::text(const Group& group) const {
-  const auto in_words = [&](const Value& each) { return to_text(each, form, listing::Dialect::kSinfo); };
+  const auto in_words = [&](const Value& each) { return to_text(each, form, inventory::Dialect::kSinfo); };
   if (!is_spread()) return in_words(value(group));
   const auto [least, greatest] = spread(group);
   if (least.number == greatest.number) return in_words(least);
@@ -122,11 +122,11 @@ std::span<const Source> sources() {
 }
 
 std::optional<std::size_t> find_letter(char letter) {
-  return find_source([&](const listing::SinfoColumn& column) { return column.letter == letter; });
+  return find_source([&](const inventory::SinfoColumn& column) { return column.letter == letter; });
 }
 
 std::optional<std::size_t> find_name(std::string_view name) {
-  return find_source([&](const listing::SinfoColumn& column) { return equals_ignoring_case(column.name, name); });
+  return find_source([&](const inventory::SinfoColumn& column) { return equals_ignoring_case(column.name, name); });
 }
 
 const Source& source_named(std::string_view name) { return sources()[find_name(name).value()]; }

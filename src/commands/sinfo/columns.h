@@ -9,14 +9,14 @@
 #include <utility>
 #include <vector>
 
-#include "commands/cluster/fields.h"
+#include "commands/inventory/fields.h"
 
 namespace sluice::sinfo {
 
 // The nodes that share a line.
 struct Group {
-  const listing::Partition* partition = nullptr;  // The first, if they come from several.
-  std::vector<const listing::Node*> nodes;        // In order, and perhaps none.
+  const inventory::Partition* partition = nullptr;  // The first, if they come from several.
+  std::vector<const inventory::Node*> nodes;        // In order, and perhaps none.
 };
 
 // Of nodes or of CPUs.
@@ -33,19 +33,19 @@ Counts count_cpus(const Group& group);
 
 // Exactly one of the readers is set.
 struct Source {
-  listing::SinfoColumn column;
-  listing::Form form = listing::form::kBareText;
-  listing::Value (*of_group)(const Group& group) = nullptr;
-  listing::Value (*of_node)(const listing::Node& node) = nullptr;
-  listing::Value (*of_partition)(const listing::Partition& partition) = nullptr;
+  inventory::SinfoColumn column;
+  inventory::Form form = inventory::form::kBareText;
+  inventory::Value (*of_group)(const Group& group) = nullptr;
+  inventory::Value (*of_node)(const inventory::Node& node) = nullptr;
+  inventory::Value (*of_partition)(const inventory::Partition& partition) = nullptr;
 
   [[nodiscard]] bool is_spread() const {
-    return column.merge == listing::Merge::kLeast || column.merge == listing::Merge::kRange;
+    return column.merge == inventory::Merge::kLeast || column.merge == inventory::Merge::kRange;
   }
   // The value that stands for the line: the least, if it is spread.
-  [[nodiscard]] listing::Value value(const Group& group) const;
+  [[nodiscard]] inventory::Value value(const Group& group) const;
   // The least and the greatest among the line's nodes.
-  [[nodiscard]] std::pair<listing::Value, listing::Value> spread(const Group& group) const;
+  [[nodiscard]] std::pair<inventory::Value, inventory::Value> spread(const Group& group) const;
   [[nodiscard]] std::string text(const Group& group) const;
 };
 

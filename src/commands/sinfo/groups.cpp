@@ -9,9 +9,9 @@
 namespace sluice::sinfo {
 namespace {
 
-using listing::Node;
-using listing::Partition;
-using listing::Value;
+using inventory::Node;
+using inventory::Partition;
+using inventory::Value;
 
 bool is_chosen(const Node& node, const Settings& settings) {
   if (node.spec().future() && !settings.future) return false;
@@ -65,7 +65,7 @@ std::vector<std::optional<std::size_t>> classify_nodes(std::span<const Node> nod
 Value sort_value(const Source& source, const Group& group) {
   if (source.column.letter == 'N') return group.nodes.empty() ? Value{} : Value{group.nodes.front()->spec().name()};
   Value value = source.value(group);
-  if (source.form.shape == listing::Shape::kTimeLimit && !value.number) value.number = INT64_MAX;
+  if (source.form.shape == inventory::Shape::kTimeLimit && !value.number) value.number = INT64_MAX;
   return value;
 }
 
@@ -78,7 +78,7 @@ bool comes_before(const Value& left, const Value& right, bool as_hosts) {
 
 }  // namespace
 
-std::vector<Group> group_nodes(const listing::Snapshot& snapshot, const Settings& settings,
+std::vector<Group> group_nodes(const inventory::Snapshot& snapshot, const Settings& settings,
                                std::span<const Source* const> columns) {
   const auto node_classes = classify_nodes(snapshot.nodes(), settings, columns);
   Classes<Partition> partition_classes;
@@ -143,7 +143,7 @@ void Order::sort(std::vector<Group>& groups) const {
     std::ranges::transform(groups, values.begin(), [&](const Group& group) {
       return key->source != nullptr ? sort_value(*key->source, group) : Value{group.partition - groups[0].partition};
     });
-    const bool as_hosts = key->source != nullptr && key->source->column.merge == listing::Merge::kHosts;
+    const bool as_hosts = key->source != nullptr && key->source->column.merge == inventory::Merge::kHosts;
     std::ranges::stable_sort(places, [&](std::size_t left, std::size_t right) {
       if (key->descending) std::swap(left, right);
       return comes_before(values[left], values[right], as_hosts);

@@ -12,7 +12,7 @@
 namespace sluice::sinfo {
 
 // The chosen nodes of the chosen partitions. Those that the columns do not tell apart share a group.
-std::vector<Group> group_nodes(const listing::Snapshot& snapshot, const Settings& settings,
+std::vector<Group> group_nodes(const inventory::Snapshot& snapshot, const Settings& settings,
                                std::span<const Source* const> columns);
 
 // The value of --sort, such as "#P,-t": letters of --format, of which - turns one round, and # orders partitions as

@@ -5,7 +5,7 @@
 namespace sluice::sinfo {
 namespace {
 
-using listing::Shape;
+using inventory::Shape;
 
 void write_spread(JsonDocument& json, const Group& group, std::string_view name) {
   const Source& source = source_named(name);
@@ -25,7 +25,7 @@ void write_nodes(JsonDocument& json, const Group& group) {
   write_counts(json, count_nodes(group));
   const auto write_names = [&](std::string_view key, auto getter) {
     json.key(key).array([&] {
-      for (const listing::Node* const node : group.nodes) json.text((node->spec().*getter)());
+      for (const inventory::Node* const node : group.nodes) json.text((node->spec().*getter)());
     });
   };
   write_names("hostnames", &pb::NodeSpec::host_name);
@@ -53,28 +53,29 @@ struct Member {
 };
 
 constexpr auto kMembers = std::to_array<Member>({
-    {"node.state", "StateComplete", Shape::kStates},
+    {"node/state", "StateComplete", Shape::kStates},
     {"port", "Port"},
     {"sockets", "Sockets"},
     {"cores", "Cores"},
     {"threads", "Threads"},
     {"disk", "Disk"},
     {"weight", "Weight"},
-    {"features.total", "Features"},
-    {"features.active", "features_act"},
-    {"gres.total", "Gres"},
-    {"gres.used", "GresUsed"},
+    {"features/total", "Features"},
+    {"features/active", "features_act"},
+    {"gres/total", "Gres"},
+    {"gres/used", "GresUsed"},
     {"cluster", "Cluster"},
     {"comment", "Comment"},
     {"extra", "Extra"},
-    {"reason.description", "Reason"},
-    {"reason.time", "TimeStamp", Shape::kNumber},
-    {"reason.user", "User"},
+    {"reason/description", "Reason"},
+    {"reason/time", "TimeStamp", Shape::kNumber},
+    {"reason/user", "User"},
     {"reservation", "Reservation"},
 });
 
-void write_group(JsonDocument& json, const Group& group, const listing::JsonRecords<listing::Partition>& partitions) {
-  listing::JsonPaths paths{json};
+void write_group(JsonDocument& json, const Group& group,
+                 const inventory::JsonRecords<inventory::Partition>& partitions) {
+  JsonPaths paths{json};
   for (const Member& member : kMembers) {
     if (const Source& source = source_named(member.column); source.is_spread()) {
       paths.key(member.path).object([&] { write_spread(json, group, member.column); });
@@ -98,10 +99,10 @@ std::vector<const Source*> json_columns() {
 }
 
 void print_json(Console& console, std::span<const Group> groups, std::string_view cluster, Words words) {
-  const listing::JsonRecords<listing::Partition> partitions{listing::partition_fields()};
+  const inventory::JsonRecords<inventory::Partition> partitions{inventory::partition_fields()};
   JsonDocument json{console};
   json.key("sinfo").array([&] {
-    for (const Group& group : groups) write_group(json, group, partitions);
+    for (const Group& group : groups) json.object([&] { write_group(json, group, partitions); });
   });
   json.finish(cluster, words);
 }

@@ -5,6 +5,7 @@
 
 #include "base/host_list.h"
 #include "base/text.h"
+#include "commands/listing/setters.h"
 #include "commands/output/iterate.h"
 #include "commands/output/json.h"
 
@@ -13,18 +14,6 @@ namespace {
 
 using enum Argument;
 using Help = Settings::Help;
-
-template <auto member, auto value = true>
-Result<> set(Settings& settings, std::string_view /*value*/) {
-  settings.*member = value;
-  return {};
-}
-
-template <auto member>
-Result<> keep_text(Settings& settings, std::string_view value) {
-  settings.*member = value;
-  return {};
-}
 
 template <auto member, auto parse>
 Result<> keep_parsed(Settings& settings, std::string_view value) {
@@ -56,41 +45,39 @@ Result<> use_json(Settings& settings, std::string_view version) {
   return check_json_version(version);
 }
 
-// For an option that asks for what happens anyway: there is one cluster, and sinfo prints no units.
-Result<> already_so(Settings& /*settings*/, std::string_view /*value*/) { return {}; }
-
 constexpr auto kOptions = std::to_array<Option<Settings>>({
-    {{"all", 'a', kNone, "", "include hidden partitions, and those closed to you", "SINFO_ALL"}, set<&Settings::all>},
-    {{"clusters", 'M', kRequired, "NAMES", "ask this cluster", "SLURM_CLUSTERS"}, keep_text<&Settings::clusters>},
-    {{"cluster", 0, kRequired}, keep_text<&Settings::clusters>},
-    {{"dead", 'd', kNone, "", "only nodes that do not respond"}, set<&Settings::dead>},
-    {{"exact", 'e', kNone, "", "merge only nodes whose numbers are the same"}, set<&Settings::exact>},
-    {{"federation"}, already_so},
+    {{"all", 'a', kNone, "", "include hidden partitions, and those closed to you", "SINFO_ALL"},
+     set_to<&Settings::all>},
+    {{"clusters", 'M', kRequired, "NAMES", "ask this cluster", "SLURM_CLUSTERS"}, set_text<&Settings::clusters>},
+    {{"cluster", 0, kRequired}, set_text<&Settings::clusters>},
+    {{"dead", 'd', kNone, "", "only nodes that do not respond"}, set_to<&Settings::dead>},
+    {{"exact", 'e', kNone, "", "merge only nodes whose numbers are the same"}, set_to<&Settings::exact>},
+    {{"federation"}, moot},
     {{"format", 'o', kRequired, "FORMAT", "columns by letter, as in \"%P %.6D %N\""}, keep_format<false>},
     {{"Format", 'O', kRequired, "FIELDS", "columns by name, as in Partition,Nodes:.6"}, keep_format<true>},
-    {{"future", 'F', kNone, "", "include nodes in state FUTURE", "SINFO_FUTURE"}, set<&Settings::future>},
-    {{"helpformat", 0, kNone, "", "list the letters of --format"}, set<&Settings::help, Help::kLetters>},
-    {{"helpFormat", 0, kNone, "", "list the names of --Format"}, set<&Settings::help, Help::kNames>},
-    {{"helpstate", 0, kNone, "", "list the words of --states"}, set<&Settings::help, Help::kStates>},
-    {{"hide", 0, kNone, "", "undo --all"}, set<&Settings::all, false>},
+    {{"future", 'F', kNone, "", "include nodes in state FUTURE", "SINFO_FUTURE"}, set_to<&Settings::future>},
+    {{"helpformat", 0, kNone, "", "list the letters of --format"}, set_to<&Settings::help, Help::kLetters>},
+    {{"helpFormat", 0, kNone, "", "list the names of --Format"}, set_to<&Settings::help, Help::kNames>},
+    {{"helpstate", 0, kNone, "", "list the words of --states"}, set_to<&Settings::help, Help::kStates>},
+    {{"hide", 0, kNone, "", "undo --all"}, set_to<&Settings::all, false>},
     {{"iterate", 'i', kRequired, "SECONDS", "print again and again"}, keep_parsed<&Settings::interval, parse_interval>},
     {{"json", 0, kOptional, "VERSION", "print JSON"}, use_json},
-    {{"list-reasons", 'R', kNone, "", "say why nodes are down, drained or failing"}, set<&Settings::reasons>},
-    {{"local"}, already_so},
-    {{"long", 'l', kNone, "", "print more columns"}, set<&Settings::is_long>},
-    {{"noconvert"}, already_so},
-    {{"Node", 'N', kNone, "", "a line for each node in each partition"}, set<&Settings::by_node>},
+    {{"list-reasons", 'R', kNone, "", "say why nodes are down, drained or failing"}, set_to<&Settings::reasons>},
+    {{"local"}, moot},
+    {{"long", 'l', kNone, "", "print more columns"}, set_to<&Settings::is_long>},
+    {{"noconvert"}, moot},
+    {{"Node", 'N', kNone, "", "a line for each node in each partition"}, set_to<&Settings::by_node>},
     {{"nodes", 'n', kRequired, "NODES", "only these nodes"}, keep_nodes},
-    {{"noheader", 'h', kNone, "", "print no headings"}, set<&Settings::no_headings>},
+    {{"noheader", 'h', kNone, "", "print no headings"}, set_to<&Settings::no_headings>},
     {{"partition", 'p', kRequired, "NAMES", "only these partitions", "SINFO_PARTITION"}, keep_partitions},
-    {{"reservation", 'T', kNone, "", "list reservations, of which Sluice has none"}, set<&Settings::reservations>},
-    {{"responding", 'r', kNone, "", "only nodes that respond"}, set<&Settings::responding>},
+    {{"reservation", 'T', kNone, "", "list reservations, of which Sluice has none"}, set_to<&Settings::reservations>},
+    {{"responding", 'r', kNone, "", "only nodes that respond"}, set_to<&Settings::responding>},
     {{"sort", 'S', kRequired, "KEYS", "order by --format's letters, as in P,-m", "SINFO_SORT"},
-     keep_text<&Settings::sort>},
+     set_text<&Settings::sort>},
     {{"states", 't', kRequired, "STATES", "only nodes in these states"},
      keep_parsed<&Settings::states, StateFilter::parse>},
-    {{"summarize", 's', kNone, "", "a line for each partition"}, set<&Settings::summarize>},
-    {{"verbose", 'v', kNone, "", "report the format and the order in use"}, set<&Settings::verbose>},
+    {{"summarize", 's', kNone, "", "a line for each partition"}, set_to<&Settings::summarize>},
+    {{"verbose", 'v', kNone, "", "report the format and the order in use"}, set_to<&Settings::verbose>},
     {{"yaml", 0, kOptional}},
 });
 

@@ -57,7 +57,7 @@ void print_help(Console& console, Settings::Help help) {
     return;
   }
   for (const Source& source : sources()) {
-    const listing::SinfoColumn& column = source.column;
+    const inventory::SinfoColumn& column = source.column;
     if (help == Settings::Help::kNames) {
       console.print(format("{}\n", column.name));
     } else if (column.letter != 0) {
@@ -73,8 +73,8 @@ class Listing {
 
   // Returns the exit status.
   [[nodiscard]] int print() const {
-    const Result<listing::Snapshot> snapshot = listing::Snapshot::fetch();
-    if (!snapshot) return listing::report_load_failure(console_, "slurm_load_partitions", snapshot.error());
+    const Result<inventory::Snapshot> snapshot = inventory::Snapshot::fetch();
+    if (!snapshot) return inventory::report_load_failure(console_, "slurm_load_partitions", snapshot.error());
     if (!settings_.json) print_preamble(snapshot->cluster());
     if (settings_.reservations) {
       console_.print(settings_.no_headings ? "" : "No reservations in the system\n");

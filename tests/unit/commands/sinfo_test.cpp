@@ -9,7 +9,7 @@
 namespace sluice::sinfo {
 namespace {
 
-using listing::Snapshot;
+using inventory::Snapshot;
 
 pb::NodeView& add_node(pb::ClusterView& view, std::uint32_t cpus = 4) {
   pb::NodeView& node = *view.add_nodes();
@@ -107,7 +107,7 @@ TEST(Sinfo, EveryNodeOfAPartitionIsOnExactlyOneOfItsLines) {
     std::set<std::pair<const void*, const void*>> seen;
     for (const Group& group : groups) {
       RC_ASSERT(count_nodes(group).total() == group.nodes.size());
-      for (const listing::Node* const node : group.nodes) {
+      for (const inventory::Node* const node : group.nodes) {
         RC_ASSERT(seen.emplace(group.partition, node).second);
         RC_ASSERT(node->state.code() == group.nodes.front()->state.code());
       }

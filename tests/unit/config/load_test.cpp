@@ -149,6 +149,11 @@ TEST(Partitions, OverruleTheirDefaults) {
   EXPECT_TRUE(loaded.findings.empty());
 }
 
+TEST(Partitions, HaveTwoWaysToAskForWholeNodes) {
+  EXPECT_TRUE(load("PartitionName=a Exclusive=NODE OverSubscribe=NO").config.partitions[0].exclusive());
+  EXPECT_TRUE(load("PartitionName=a OverSubscribe=EXCLUSIVE Exclusive=NO").config.partitions[0].exclusive());
+}
+
 TEST(Settings, AreReadInAnyOrder) {
   const Config config = load(
                             "PropagateResourceLimitsExcept=MEMLOCK PropagateResourceLimits=NONE\n"

@@ -1,8 +1,8 @@
 #include <array>
 
-#include "commands/cluster/fields.h"
+#include "commands/inventory/fields.h"
 
-namespace sluice::listing {
+namespace sluice::inventory {
 namespace {
 
 using pb::License;
@@ -27,4 +27,4 @@ constexpr auto kFields = std::to_array<Field<License>>({
 
 Fields<License> license_fields() { return kFields; }
 
-}  // namespace sluice::listing
+}  // namespace sluice::inventory

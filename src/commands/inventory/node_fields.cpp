@@ -3,9 +3,9 @@
 #include "base/memory_text.h"
 #include "base/text.h"
 #include "base/time_text.h"
-#include "commands/cluster/fields.h"
+#include "commands/inventory/fields.h"
 
-namespace sluice::listing {
+namespace sluice::inventory {
 namespace {
 
 using namespace form;  // NOLINT(google-build-using-namespace): every row names one.
@@ -151,7 +151,7 @@ constexpr auto kFields = std::to_array<Field<Node>>({
     {allocated_tres, kBareText, "AllocTRES", "tres_used"},
     {},
     {nothing, kNumber, "CurrentWatts"},
-    {nothing, kNumber, "AveWatts", "energy.average_watts"},
+    {nothing, kNumber, "AveWatts", "energy/average_watts"},
     {},
     {signed_reason, kReason, "Reason"},
     {},
@@ -171,14 +171,15 @@ constexpr auto kFields = std::to_array<Field<Node>>({
     {nothing, kText, "", "burstbuffer_network_address"},
     {nothing, kList, "", "cert_flags"},
     {nothing, kNumber, "", "cpu_binding"},
-    {nothing, kNumber, "", "energy.consumed_energy"},
-    {nothing, kOptionalNumber, "", "energy.current_watts"},
+    {nothing, kNumber, "", "energy/consumed_energy"},
+    {nothing, kOptionalNumber, "", "energy/current_watts"},
     {nothing, kText, "", "gpu_spec"},
     {nothing, kText, "", "instance_id"},
     {nothing, kText, "", "instance_type"},
     {nothing, kList, "", "next_state_after_reboot"},
     {nothing, kNumber, "", "res_cores_per_gpu"},
     {nothing, kText, "", "specialized_cpus"},
+    {nothing, kOptionalNumber, "", "suspend_time"},
     {nothing, kMoment, "", "tls_cert_last_renewal"},
     {nothing, kText, "", "topology"},
 });
@@ -187,4 +188,4 @@ constexpr auto kFields = std::to_array<Field<Node>>({
 
 Fields<Node> node_fields() { return kFields; }
 
-}  // namespace sluice::listing
+}  // namespace sluice::inventory

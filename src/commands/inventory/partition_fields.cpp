@@ -4,9 +4,9 @@
 #include "base/memory_text.h"
 #include "base/text.h"
 #include "base/time.h"
-#include "commands/cluster/fields.h"
+#include "commands/inventory/fields.h"
 
-namespace sluice::listing {
+namespace sluice::inventory {
 namespace {
 
 using namespace form;  // NOLINT(google-build-using-namespace): every row names one.
@@ -67,6 +67,7 @@ Value over_time_limit(const Partition& partition) {
 }
 
 Value over_subscribe(const Partition& partition) { return partition.spec->exclusive() ? "EXCLUSIVE" : "NO"; }
+Value exclusive(const Partition& partition) { return partition.spec->exclusive() ? "NODE" : "NO"; }
 Value jobs_per_cpu(const Partition& partition) { return partition.spec->exclusive() ? 0 : 1; }
 Value preempt_mode(const Partition& /*partition*/) { return "OFF"; }
 Value node_list(const Partition& partition) { return fold_names(partition.nodes); }
@@ -107,77 +108,76 @@ constexpr auto job_factor = get<&Spec::priority_job_factor>;
 constexpr auto kFields = std::to_array<Field<Partition>>({
     {get<&Spec::name>, kText, "PartitionName", "name", {'R', "PartitionName", "PARTITION"}},
     {},
-    {allowed_groups, kAllowed, "AllowGroups", "groups.allowed", {'g', "Groups", "GROUPS"}},
-    {allow_list<&Spec::allow_accounts, &Spec::deny_accounts>, kAllowed, "AllowAccounts", "accounts.allowed"},
-    {deny_list<&Spec::deny_accounts>, kText, "DenyAccounts", "accounts.deny"},
-    {allow_list<&Spec::allow_qos, &Spec::deny_qos>, kAllowed, "AllowQos", "qos.allowed"},
-    {deny_list<&Spec::deny_qos>, kText, "DenyQos", "qos.deny"},
+    {allowed_groups, kAllowed, "AllowGroups", "groups/allowed", {'g', "Groups", "GROUPS"}},
+    {allow_list<&Spec::allow_accounts, &Spec::deny_accounts>, kAllowed, "AllowAccounts", "accounts/allowed"},
+    {deny_list<&Spec::deny_accounts>, kText, "DenyAccounts", "accounts/deny"},
+    {allow_list<&Spec::allow_qos, &Spec::deny_qos>, kAllowed, "AllowQos", "qos/allowed"},
+    {deny_list<&Spec::deny_qos>, kText, "DenyQos", "qos/deny"},
     {},
-    {nothing, kAllowed, "AllocNodes", "nodes.allowed_allocation", {'S', "AllocNodes", "ALLOCNODES"}},
+    {nothing, kAllowed, "AllocNodes", "nodes/allowed_allocation", {'S', "AllocNodes", "ALLOCNODES"}},
     {get<&Spec::is_default>, kFlag, "Default"},
-    {nothing, kName, "QoS", "qos.assigned"},
+    {nothing, kName, "QoS", "qos/assigned"},
     {},
-    {default_time, kOptionalDuration, "DefaultTime", "defaults.time", {'L', "DefaultTime", "DEFAULTTIME"}},
+    {default_time, kOptionalDuration, "DefaultTime", "defaults/time", {'L', "DefaultTime", "DEFAULTTIME"}},
     {get<&Spec::disable_root_jobs>, kFlag, "DisableRootJobs"},
-    {nothing, kFlag, "ExclusiveUser"},
-    {nothing, kFlag, "ExclusiveTopo"},
+    {exclusive, kText, "Exclusive", "", {0, "Exclusive", "EXCLUSIVE"}},
     {nothing, kNumber, "GraceTime", "grace_time"},
     {get<&Spec::hidden>, kFlag, "Hidden"},
     {},
-    {get_if_set<&Spec::has_max_nodes, &Spec::max_nodes>, kLimit, "MaxNodes", "maximums.nodes"},
-    {max_time, kTimeLimit, "MaxTime", "maximums.time", {'l', "Time", "TIMELIMIT"}},
-    {get<&Spec::min_nodes>, kNumber, "MinNodes", "minimums.nodes"},
+    {get_if_set<&Spec::has_max_nodes, &Spec::max_nodes>, kLimit, "MaxNodes", "maximums/nodes"},
+    {max_time, kTimeLimit, "MaxTime", "maximums/time", {'l', "Time", "TIMELIMIT"}},
+    {get<&Spec::min_nodes>, kNumber, "MinNodes", "minimums/nodes"},
     {get<&Spec::least_loaded_first>, kFlag, "LLN"},
-    {nothing, kLimit, "MaxCPUsPerNode", "maximums.cpus_per_node", {'B', "MaxCPUsPerNode", "MAX_CPUS_PER_NODE"}},
-    {nothing, kLimit, "MaxCPUsPerSocket", "maximums.cpus_per_socket"},
+    {nothing, kLimit, "MaxCPUsPerNode", "maximums/cpus_per_node", {'B', "MaxCPUsPerNode", "MAX_CPUS_PER_NODE"}},
+    {nothing, kLimit, "MaxCPUsPerSocket", "maximums/cpus_per_socket"},
     {},
-    {node_list, kText, "Nodes", "nodes.configured"},
+    {node_list, kText, "Nodes", "nodes/configured"},
     {},
-    {job_factor, kNumber, "PriorityJobFactor", "priority.job_factor", {'I', "PriorityJobFactor", "PRIO_JOB_FACTOR"}},
-    {get<&Spec::priority_tier>, kNumber, "PriorityTier", "priority.tier", {'p', "PriorityTier", "PRIO_TIER"}},
+    {job_factor, kNumber, "PriorityJobFactor", "priority/job_factor", {'I', "PriorityJobFactor", "PRIO_JOB_FACTOR"}},
+    {get<&Spec::priority_tier>, kNumber, "PriorityTier", "priority/tier", {'p', "PriorityTier", "PRIO_TIER"}},
     {get<&Spec::root_only>, kFlag, "RootOnly", "", {'r', "Root", "ROOT"}},
     {nothing, kFlag, "ReqResv"},
     {over_subscribe, kText, "OverSubscribe", "", {'h', "OverSubscribe", "OVERSUBSCRIBE"}},
     {},
-    {over_time_limit, kOptionalNumber, "OverTimeLimit", "maximums.over_time_limit"},
-    {preempt_mode, kText, "PreemptMode", "", {'M', "PreemptMode", "PREEMPT_MODE"}},
+    {over_time_limit, kOptionalNumber, "OverTimeLimit", "maximums/over_time_limit"},
+    {preempt_mode, kList, "PreemptMode", "preempt_mode", {'M', "PreemptMode", "PREEMPT_MODE"}},
     {},
-    {state, kStates, "State", "partition.state", {'a', "Available", "AVAIL"}},
-    {cpu_count, kNumber, "TotalCPUs", "cpus.total"},
-    {node_count, kNumber, "TotalNodes", "nodes.total"},
+    {state, kStates, "State", "partition/state", {'a', "Available", "AVAIL"}},
+    {cpu_count, kNumber, "TotalCPUs", "cpus/total"},
+    {node_count, kNumber, "TotalNodes", "nodes/total"},
     {nothing, kStates, "SelectTypeParameters", "select_type"},
     {},
-    {nothing, kText, "JobDefaults", "defaults.job"},
+    {nothing, kText, "JobDefaults", "defaults/job"},
     {},
-    {per_cpu<&Spec::default_memory>, kLimit, "DefMemPerCPU", "defaults.partition_memory_per_cpu"},
-    {per_node<&Spec::default_memory>, kLimit, "DefMemPerNode", "defaults.partition_memory_per_node"},
-    {per_cpu<&Spec::max_memory>, kLimit, "MaxMemPerCPU", "maximums.partition_memory_per_cpu"},
-    {per_node<&Spec::max_memory>, kLimit, "MaxMemPerNode", "maximums.partition_memory_per_node"},
+    {per_cpu<&Spec::default_memory>, kLimit, "DefMemPerCPU", "defaults/partition_memory_per_cpu"},
+    {per_node<&Spec::default_memory>, kLimit, "DefMemPerNode", "defaults/partition_memory_per_node"},
+    {per_cpu<&Spec::max_memory>, kLimit, "MaxMemPerCPU", "maximums/partition_memory_per_cpu"},
+    {per_node<&Spec::max_memory>, kLimit, "MaxMemPerNode", "maximums/partition_memory_per_node"},
     {},
-    {tres, kText, "TRES", "tres.configured"},
+    {tres, kText, "TRES", "tres/configured"},
 
     {starred_name, kText, "", "", {'P', "Partition", "PARTITION"}},
     {job_size, kText, "", "", {'s', "Size", "JOB_SIZE"}},
     {get<&Spec::priority_tier>, kNumber, "", "", {0, "Priority", "PRIO_TIER"}},
     {flags, kList, "", "flags"},
-    {per_cpu<&Spec::default_memory>, kNumber, "", "defaults.memory_per_cpu"},
-    {per_cpu<&Spec::max_memory>, kNumber, "", "maximums.memory_per_cpu"},
-    {jobs_per_cpu, kNumber, "", "maximums.oversubscribe.jobs"},
-    {jobs_per_cpu, kNumber, "", "maximums.shares"},
-    {nothing, kList, "", "maximums.oversubscribe.flags"},
+    {per_cpu<&Spec::default_memory>, kNumber, "", "defaults/memory_per_cpu"},
+    {per_cpu<&Spec::max_memory>, kNumber, "", "maximums/memory_per_cpu"},
+    {jobs_per_cpu, kNumber, "", "maximums/oversubscribe/jobs"},
+    {jobs_per_cpu, kNumber, "", "maximums/shares"},
+    {nothing, kList, "", "maximums/oversubscribe/flags"},
     {nothing, kText, "", "alternate"},
     {nothing, kText, "", "cluster"},
-    {nothing, kNumber, "", "cpus.task_binding"},
+    {nothing, kList, "", "cpus/task_binding"},
     {nothing, kText, "", "node_sets"},
     {nothing, kOptionalNumber, "", "suspend_time"},
-    {nothing, kOptionalNumber, "", "timeouts.resume"},
-    {nothing, kOptionalNumber, "", "timeouts.suspend"},
+    {nothing, kOptionalNumber, "", "timeouts/resume"},
+    {nothing, kOptionalNumber, "", "timeouts/suspend"},
     {nothing, kText, "", "topology"},
-    {nothing, kText, "", "tres.billing_weights"},
+    {nothing, kText, "", "tres/billing_weights"},
 });
 
 }  // namespace
 
 Fields<Partition> partition_fields() { return kFields; }
 
-}  // namespace sluice::listing
+}  // namespace sluice::inventory

@@ -9,7 +9,7 @@
 
 #include "commands/output/json.h"
 
-namespace sluice::listing {
+namespace sluice::inventory {
 
 // With neither a number nor a text, it is absent. With both, the text is shown and the number gives the order.
 struct Value {
@@ -86,23 +86,4 @@ enum class Dialect : std::uint8_t { kSinfo, kScontrol };
 std::string to_text(const Value& value, const Form& form, Dialect dialect);
 void write_json(JsonDocument& json, const Value& value, Shape shape);
 
-// Writes keys such as "cpus.load.minimum", opening and closing the objects on the way to them. Paths that share a
-// beginning must come together, and must outlive the writer.
-class JsonPaths {
- public:
-  // Opens an object, which the destructor closes.
-  explicit JsonPaths(JsonDocument& json) : json_{&json} { json.begin_object(); }
-  JsonPaths(const JsonPaths&) = delete;
-  JsonPaths& operator=(const JsonPaths&) = delete;
-  ~JsonPaths();
-
-  JsonDocument& key(std::string_view path);
-
- private:
-  void close_until(std::string_view path);
-
-  JsonDocument* json_;
-  std::string_view open_;  // The objects that are open, each with its dot.
-};
-
-}  // namespace sluice::listing
+}  // namespace sluice::inventory

@@ -13,7 +13,7 @@
 #include "model/cluster.pb.h"
 #include "model/node_state.h"
 
-namespace sluice::listing {
+namespace sluice::inventory {
 
 struct Node {
   const pb::NodeView* view = &pb::NodeView::default_instance();
@@ -56,4 +56,4 @@ std::string fold_names(std::span<const Node* const> nodes);
 // Prints "LEAD_IN: MESSAGE", as Slurm's commands do when they cannot load something, and returns the exit status.
 int report_load_failure(Console& console, std::string_view lead_in, const Error& failure);
 
-}  // namespace sluice::listing
+}  // namespace sluice::inventory

@@ -1,9 +1,9 @@
-#include "commands/cluster/snapshot.h"
+#include "commands/inventory/snapshot.h"
 
 #include "base/host_list.h"
 #include "wire/client.h"
 
-namespace sluice::listing {
+namespace sluice::inventory {
 
 Result<Snapshot> Snapshot::fetch() {
   pb::Call call;
@@ -51,4 +51,4 @@ int report_load_failure(Console& console, std::string_view lead_in, const Error&
   return 1;
 }
 
-}  // namespace sluice::listing
+}  // namespace sluice::inventory

@@ -6,10 +6,11 @@
 #include <string_view>
 #include <vector>
 
-#include "commands/cluster/snapshot.h"
-#include "commands/cluster/value.h"
+#include "commands/inventory/snapshot.h"
+#include "commands/inventory/value.h"
+#include "commands/output/json_paths.h"
 
-namespace sluice::listing {
+namespace sluice::inventory {
 
 // What sinfo does with nodes whose values differ.
 enum class Merge : std::uint8_t {
@@ -61,12 +62,14 @@ class JsonRecords {
   }
 
   void write(JsonDocument& json, const Subject& subject) const {
-    JsonPaths paths{json};
-    for (const auto* field : fields_) write_json(paths.key(field->json_path), field->read(subject), field->form.shape);
+    json.object([&] {
+      JsonPaths paths{json};
+      for (const auto* row : fields_) write_json(paths.key(row->json_path), row->read(subject), row->form.shape);
+    });
   }
 
  private:
   std::vector<const Field<Subject>*> fields_;
 };
 
-}  // namespace sluice::listing
+}  // namespace sluice::inventory

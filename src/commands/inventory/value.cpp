@@ -1,9 +1,9 @@
-#include "commands/cluster/value.h"
+#include "commands/inventory/value.h"
 
 #include "base/text.h"
 #include "base/time_text.h"
 
-namespace sluice::listing {
+namespace sluice::inventory {
 namespace {
 
 constexpr int kHundred = 100;
@@ -52,26 +52,4 @@ void write_json(JsonDocument& json, const Value& value, Shape shape) {
   }
 }
 
-JsonPaths::~JsonPaths() {
-  close_until("");
-  json_->end_object();
-}
-
-JsonDocument& JsonPaths::key(std::string_view path) {
-  close_until(path);
-  for (std::size_t dot = 0; (dot = path.find('.', open_.size())) != std::string_view::npos;) {
-    json_->key(path.substr(open_.size(), dot - open_.size())).begin_object();
-    open_ = path.substr(0, dot + 1);
-  }
-  return json_->key(path.substr(open_.size()));
-}
-
-void JsonPaths::close_until(std::string_view path) {
-  while (!path.starts_with(open_)) {
-    json_->end_object();
-    open_.remove_suffix(1);
-    open_ = open_.substr(0, open_.rfind('.') + 1);
-  }
-}
-
-}  // namespace sluice::listing
+}  // namespace sluice::inventory
