@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "commands/job_list.h"
 #include "model/job_filter.h"
 #include "model/job_words.h"
 #include "model/messages.h"
@@ -37,13 +38,6 @@ bool is_vacant_state(std::string_view word) {
   });
 }
 
-// Where the first job of a list ends: the commas of 12_[1,3] do not count.
-std::size_t end_of_job(std::string_view list) {
-  const std::size_t mark = list.find_first_of(",[");
-  const bool is_bracket = mark != std::string_view::npos && list[mark] == '[';
-  return std::min(is_bracket ? list.find(',', list.find(']', mark)) : mark, list.size());
-}
-
 }  // namespace
 
 JobQuery::JobQuery() {
@@ -72,14 +66,10 @@ pb::FieldTest& JobQuery::add_test(std::string_view field) {
 }
 
 Result<> JobQuery::add_jobs(std::string_view list) {
-  while (!list.empty()) {
-    const std::size_t end = end_of_job(list);
-    if (const std::string_view item = trim(list.substr(0, end)); !item.empty()) {
-      std::optional<pb::JobRef> ref = parse_job_ref(item);
-      if (!ref) return refuse(item);
-      *filter().add_jobs() = std::move(*ref);
-    }
-    list.remove_prefix(std::min(end + 1, list.size()));
+  for (const std::string_view item : split_job_list(list)) {
+    std::optional<pb::JobRef> ref = parse_job_ref(item);
+    if (!ref) return refuse(item);
+    *filter().add_jobs() = std::move(*ref);
   }
   return {};
 }

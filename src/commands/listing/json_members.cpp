@@ -33,9 +33,9 @@ void write_exit(JsonDocument& json, std::int64_t status) {
 }
 
 void write_resource(JsonDocument& json, const Resource& resource) {
-  const std::size_t slash = resource.name.find('/');
-  json.key("type").text(resource.name.substr(0, slash));
-  json.key("name").text(slash != std::string_view::npos ? resource.name.substr(slash + 1) : "");
+  const auto [type, name] = split_once(resource.name, '/');
+  json.key("type").text(type);
+  json.key("name").text(name);
   json.key("id").number(std::ranges::find(kResourceNames, resource.name) - kResourceNames.begin() + 1);
   if (resource.amount.is_absent()) {
     json.key("count").number(std::chrono::milliseconds{parse_duration(resource.text).value_or(Seconds{0})}.count());

@@ -67,8 +67,8 @@ std::string ValueText::resources(std::string_view list) const {
 }
 
 Resource parse_resource(std::string_view item) {
-  const std::size_t equals = item.find('=');
-  Resource resource{.name = item.substr(0, equals), .text = item.substr(equals + 1)};
+  const auto [name, text] = split_once(item, '=');
+  Resource resource{.name = name, .text = text};
   const bool in_mebibytes = resource.text.ends_with('M');
   if (const auto number = parse_number<std::int64_t>(resource.text.substr(0, resource.text.find('M')))) {
     resource.amount = {in_mebibytes ? Kind::kMemory : Kind::kSize, *number};

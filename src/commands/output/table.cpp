@@ -9,10 +9,8 @@
 namespace sluice {
 
 Result<FieldRequest> parse_field_request(std::string_view item) {
-  const std::size_t percent = item.find('%');
-  FieldRequest request{.name = trim(item.substr(0, percent))};
-  if (percent == std::string_view::npos) return request;
-  const std::string_view number = trim(item.substr(percent + 1));
+  const auto [name, number] = split_once(trim(item), '%');
+  FieldRequest request{.name = name};
   if (number.empty()) return request;
   const bool left = number.starts_with('-');
   TRY_ASSIGN(const std::size_t width, parse_width(number.substr(left ? 1 : 0)));
