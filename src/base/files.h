@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "base/result.h"
 
@@ -48,6 +49,11 @@ Result<> replace_file(const std::string& path, std::string_view content, mode_t 
 Result<> make_folders(const std::string& path, mode_t mode = 0777);
 
 Result<std::string> current_folder();
+
+// The names in a folder, without . and .., in no order. Empty if it cannot be read.
+std::vector<std::string> list_folder(const std::string& path);
+
+Result<std::string> read_link(const std::string& path);
 
 // All of a path before its last slash: "." if it has none.
 std::string parent_folder(std::string_view path);

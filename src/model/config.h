@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/log_level.h"
 #include "base/time.h"
 #include "model/cluster.pb.h"
 
@@ -16,8 +17,6 @@ enum class Granularity : std::uint8_t { kCpu, kCore, kSocket, kNode };
 
 // EnforcePartLimits: whether a job over the limits of its partitions is refused, or waits.
 enum class LimitCheck : std::uint8_t { kNo, kAny, kAll };
-
-enum class LogLevel : std::uint8_t { kQuiet, kError, kInfo, kDebug, kTrace };
 
 struct Config {
   std::string cluster_name = "sluice";

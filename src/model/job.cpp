@@ -91,6 +91,15 @@ pb::Details Job::details() const {
   return unpacked;
 }
 
+void Job::stand_for(const IndexSet& tasks) {
+  record.clear_array_indices();
+  if (tasks.front() == tasks.back()) {
+    record.set_array_index(tasks.front());
+  } else {
+    *record.mutable_array_indices() = pack(tasks);
+  }
+}
+
 std::uint32_t Job::priority() const {
   if (is_held()) return 0;
   if (record.terms().has_fixed_priority()) return record.terms().fixed_priority();

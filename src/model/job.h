@@ -38,9 +38,13 @@ struct Job {
   [[nodiscard]] pb::JobState shown_state() const { return is_completing() ? pb::JOB_COMPLETING : record.state(); }
 
   [[nodiscard]] bool is_in_array() const { return record.has_array_id(); }
+  // The id that sbatch printed.
+  [[nodiscard]] JobId submission_id() const { return JobId{is_in_array() ? record.array_id() : record.id()}; }
   // True for the record that stands for the tasks of an array that have not been split off.
   [[nodiscard]] bool is_task_range() const { return !record.array_indices().empty(); }
   [[nodiscard]] IndexSet task_range() const { return unpack(record.array_indices()); }
+  // Makes it a range of these tasks, or if there is only one, that task.
+  void stand_for(const IndexSet& tasks);
 
   // Zero while it is held.
   [[nodiscard]] std::uint32_t priority() const;

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "base/limits.h"
+#include "base/random.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "model/messages.h"
@@ -66,7 +67,8 @@ Attempt attempt(const pb::Call& call, const ReplySink& sink, const ClusterFolder
 
 }  // namespace
 
-Result<> call_controller(const pb::Call& call, const ReplySink& sink, const ClusterFolder& folder) {
+Result<> call_controller(pb::Call call, const ReplySink& sink, const ClusterFolder& folder) {
+  call.set_key(random_number());
   if (const std::size_t size = call.ByteSizeLong(); size > kMaxMessageBytes) {
     return fail("the request is {} bytes, larger than the limit of {}", size, kMaxMessageBytes);
   }
@@ -74,19 +76,20 @@ Result<> call_controller(const pb::Call& call, const ReplySink& sink, const Clus
   for (auto pause = 2ms;; pause = std::min(pause * 2, 100ms)) {
     Attempt outcome = attempt(call, sink, folder);
     const auto now = std::chrono::steady_clock::now();
+    if (outcome.reached) call.set_is_repeat(true);
     if (outcome.reached && call.has_await_job()) deadline = now + patience();
     if (!outcome.repeatable || now >= deadline) return std::move(outcome.result);
     std::this_thread::sleep_for(pause);
   }
 }
 
-Result<pb::Reply> call_controller(const pb::Call& call, const ClusterFolder& folder) {
+Result<pb::Reply> call_controller(pb::Call call, const ClusterFolder& folder) {
   pb::Reply reply;
   const auto keep = [&](pb::Reply& part) -> Result<> {
     reply.Swap(&part);
     return {};
   };
-  TRY(call_controller(call, keep, folder));
+  TRY(call_controller(std::move(call), keep, folder));
   return reply;
 }
 
@@ -101,7 +104,5 @@ Result<pb::Pong> ping_controller(const ClusterFolder& folder) {
   TRY(attempt(call, keep, folder).result);
   return pong;
 }
-
-Error to_error(const pb::Problem& problem) { return {problem.message(), problem.hint(), problem.preface()}; }
 
 }  // namespace sluice

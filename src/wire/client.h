@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "base/result.h"
+#include "model/problem.h"
 #include "wire/cluster_folder.h"
 #include "wire/command.pb.h"
 
@@ -11,16 +12,13 @@ namespace sluice {
 
 // Waits through a restart of the controller, and repeats the call if the restart cut it off. A Problem in the reply
 // comes back as the error.
-Result<pb::Reply> call_controller(const pb::Call& call, const ClusterFolder& folder = ClusterFolder::find());
+Result<pb::Reply> call_controller(pb::Call call, const ClusterFolder& folder = ClusterFolder::find());
 
 // For an answer in parts. Once a part has been taken, the call is not repeated.
 using ReplySink = std::function<Result<>(pb::Reply& part)>;
-Result<> call_controller(const pb::Call& call, const ReplySink& sink,
-                         const ClusterFolder& folder = ClusterFolder::find());
+Result<> call_controller(pb::Call call, const ReplySink& sink, const ClusterFolder& folder = ClusterFolder::find());
 
 // One attempt, for those who ask whether the controller is there.
 Result<pb::Pong> ping_controller(const ClusterFolder& folder = ClusterFolder::find());
-
-Error to_error(const pb::Problem& problem);
 
 }  // namespace sluice

@@ -1,0 +1,166 @@
+// Slurm's rules for what a request's counts imply about each other.
+#include <algorithm>
+
+#include "base/limits.h"
+#include "model/messages.h"
+#include "schedule/inventory.h"
+
+namespace sluice {
+namespace {
+
+// Far above any real request, and low enough that no product of counts overflows.
+constexpr std::uint32_t kMostCpusPerNode = 65'533;
+constexpr std::uint32_t kMostTasks = 1U << 30;
+constexpr std::uint64_t kMostMemory = std::uint64_t{1} << 40;
+
+std::uint32_t divide_up(std::uint64_t amount, std::uint64_t unit) {
+  return static_cast<std::uint32_t>(std::min<std::uint64_t>((amount + unit - 1) / unit, kMostTasks));
+}
+
+// A count of zero means the same as none.
+std::uint32_t or_unlimited(std::uint32_t count) { return count == 0 ? UINT32_MAX : count; }
+
+const pb::MemoryRule& rule_in_force(const pb::MemoryRule& partitions, const pb::MemoryRule& clusters) {
+  return partitions.amount_case() != pb::MemoryRule::AMOUNT_NOT_SET ? partitions : clusters;
+}
+
+Result<> check_magnitudes(const pb::Request& request) {
+  if (request.min_nodes() > kMaxHosts || (request.max_nodes() > 0 && request.max_nodes() < request.min_nodes())) {
+    return refuse(message::kBadNodeCount);
+  }
+  const std::uint64_t tasks_on_all = std::uint64_t{request.tasks_per_node()} * request.min_nodes();
+  if (std::max({request.cpus_per_task(), request.tasks_per_node(), request.min_cpus_per_node()}) > kMostCpusPerNode ||
+      std::max<std::uint64_t>(request.tasks(), tasks_on_all) > kMostTasks) {
+    return refuse(message::kBadCpuCount);
+  }
+  if (std::max(request.memory_per_cpu(), request.memory_per_node()) > kMostMemory) {
+    return refuse(message::kNoSuchNodes, {}, "Memory specification can not be satisfied");
+  }
+  if (request.time_limit() < 0 || request.time_min() < 0) return refuse(message::kBadTimeLimit);
+  return {};
+}
+
+Result<> count_nodes(const pb::Request& request, const pb::Partition& partition, Demand& demand) {
+  const auto required = static_cast<std::uint32_t>(demand.nodes->required.size());
+  std::uint32_t least = std::max({request.min_nodes(), required, 1U});
+  for (const Constraint::Quota& quota : demand.nodes->quotas)
+    least = std::max(least, std::min(quota.count, kMostTasks));
+  if (!request.has_min_nodes()) least = std::max(least, partition.min_nodes());
+  std::uint32_t most = or_unlimited(request.max_nodes());
+
+  if (request.tasks() == 0) {
+    demand.min_tasks_per_node = demand.max_tasks_per_node = std::max(request.tasks_per_node(), 1U);
+  } else {
+    demand.tasks = request.tasks();
+    demand.max_tasks_per_node = std::min(or_unlimited(request.tasks_per_node()), request.tasks());
+    // No node is left without a task.
+    most = std::min(most, request.tasks());
+    least = std::max({std::min(least, most), required, divide_up(request.tasks(), demand.max_tasks_per_node)});
+    if (request.tasks_per_node() > 0 && request.max_nodes() == 0) most = std::min(most, least);
+  }
+  if (least > most)
+    return refuse(message::kBadNodeCount, "the numbers of nodes, tasks and tasks per node do not agree");
+
+  if (partition.has_max_nodes()) most = std::min(most, std::max(partition.max_nodes(), least));
+  least = std::max(least, std::min(partition.min_nodes(), most));
+  const bool takes_more = request.spread() ? demand.tasks.has_value() || request.max_nodes() > 0
+                                           : request.max_nodes() > 0 && !request.use_min_nodes();
+  demand.min_nodes = least;
+  demand.wanted_nodes = takes_more ? most : least;
+  demand.max_nodes = demand.tasks ? most : demand.wanted_nodes;
+  if (demand.tasks && demand.max_nodes == 1) demand.min_tasks_per_node = *demand.tasks;
+  return {};
+}
+
+// More memory than a CPU may have brings more CPUs.
+Result<> apply_memory_limit(const pb::MemoryRule& limit, Demand& demand) {
+  const auto per_cpu = static_cast<std::int64_t>(limit.per_cpu());
+  const auto per_node = static_cast<std::int64_t>(limit.per_node());
+  if (per_cpu > 0 && demand.memory_per_cpu > per_cpu) {
+    const std::uint32_t factor = divide_up(static_cast<std::uint64_t>(demand.memory_per_cpu), limit.per_cpu());
+    if (std::uint64_t{demand.cpus_per_task} * factor > kMostCpusPerNode) return refuse(message::kBadCpuCount);
+    demand.cpus_per_task *= factor;
+    demand.memory_per_cpu = (demand.memory_per_cpu + factor - 1) / factor;
+  } else if (per_cpu > 0 && demand.memory_per_node > 0) {
+    const std::uint32_t cpus = divide_up(static_cast<std::uint64_t>(demand.memory_per_node), limit.per_cpu());
+    demand.min_cpus_per_node = std::max(demand.min_cpus_per_node, cpus);
+  } else if (per_cpu > 0 && demand.memory_per_cpu == 0) {
+    demand.exclusive = true;
+  }
+  if (per_node == 0) return {};
+
+  if (demand.memory_per_cpu == 0 && demand.memory_per_node == 0) demand.memory_per_node = per_node;
+  const std::int64_t per_task = demand.memory_per_cpu * demand.cpus_per_task;
+  if (std::max(demand.memory_per_node, per_task * demand.min_tasks_per_node) > per_node) {
+    return refuse(message::kBadMemory, format("a job may have at most {} MB on a node (MaxMemPerNode)", per_node));
+  }
+  if (per_task > 0) {
+    demand.max_tasks_per_node =
+        static_cast<std::uint32_t>(std::min<std::int64_t>(demand.max_tasks_per_node, per_node / per_task));
+  }
+  return {};
+}
+
+}  // namespace
+
+pb::Request Inventory::with_defaults(pb::Request request, PartitionId partition_id) const {
+  const pb::Partition& within = partition(partition_id);
+  if (!request.has_time_limit() || request.time_limit_is_default()) {
+    const std::int64_t longest = within.has_max_time() ? within.max_time() : kUnlimited.count();
+    request.set_time_limit(within.has_default_time() ? std::min(within.default_time(), longest) : longest);
+    request.set_time_limit_is_default(true);
+  }
+  if (request.time_limit() == 0 || request.time_limit() > kUnlimited.count())
+    request.set_time_limit(kUnlimited.count());
+
+  if (request.memory_case() == pb::Request::MEMORY_NOT_SET || request.memory_is_default()) {
+    const pb::MemoryRule& usual = rule_in_force(within.default_memory(), config_.default_memory);
+    const pb::MemoryRule& most = rule_in_force(within.max_memory(), config_.max_memory);
+    const pb::MemoryRule& rule = usual.per_cpu() + usual.per_node() > 0 ? usual : most;
+    if (rule.per_cpu() > 0) {
+      request.set_memory_per_cpu(rule.per_cpu());
+    } else {
+      request.set_memory_per_node(rule.per_node());
+    }
+    request.set_memory_is_default(true);
+  }
+  return request;
+}
+
+Result<Demand> Inventory::demand_of(const pb::Request& asked, PartitionId partition_id) {
+  const pb::Partition& within = partition(partition_id);
+  const pb::Request request = with_defaults(asked, partition_id);
+  TRY(check_magnitudes(request));
+  if (request.time_min() > request.time_limit()) {
+    return refuse(message::kBadTimeMin, "--time-min is longer than the time limit");
+  }
+
+  Demand demand{
+      .partition = partition_id,
+      .time_limit = Seconds{request.time_limit()},
+      .shortest_time_limit = Seconds{request.time_min() > 0 ? request.time_min() : request.time_limit()},
+      .max_tasks_per_socket = or_unlimited(request.tasks_per_socket()),
+      .max_tasks_per_core = request.tasks_per_core() > 0 ? request.tasks_per_core()
+                            : config_.one_task_per_core  ? 1
+                                                         : UINT32_MAX,
+      .max_threads_per_core = or_unlimited(request.threads_per_core()),
+      .cpus_per_task = std::max(request.cpus_per_task(), 1U),
+      .min_cpus_per_node = std::max(request.min_cpus_per_node(), 1U),
+      .memory_per_cpu = static_cast<std::int64_t>(request.memory_per_cpu()),
+      .memory_per_node = static_cast<std::int64_t>(request.memory_per_node()),
+      .exclusive = request.exclusive() || within.exclusive() || config_.granularity == Granularity::kNode,
+      .overcommit = request.overcommit(),
+      .contiguous = request.contiguous(),
+      .least_loaded_first = config_.least_loaded_first || within.least_loaded_first(),
+  };
+  if (within.has_max_time()) {
+    demand.time_limit = std::clamp(Seconds{within.max_time()}, demand.shortest_time_limit, demand.time_limit);
+  }
+  TRY_ASSIGN(demand.nodes, node_choice(request, partition_id));
+  TRY_ASSIGN(demand.licenses, licenses_of(request));
+  TRY(count_nodes(request, within, demand));
+  TRY(apply_memory_limit(rule_in_force(within.max_memory(), config_.max_memory), demand));
+  return demand;
+}
+
+}  // namespace sluice

@@ -1,0 +1,88 @@
+// What is in use on every node, now and in the plans for later, and where and when a demand fits beside that.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "schedule/inventory.h"
+#include "schedule/placement.h"
+#include "schedule/timeline.h"
+
+namespace sluice {
+
+// What a started job holds.
+struct Booking {
+  Allocation allocation;
+  std::vector<LicenseUse> licenses;
+  Time until;
+  friend bool operator==(const Booking&, const Booking&) = default;
+};
+
+// Where and when a waiting job is to start.
+struct Slot {
+  Allocation allocation;
+  Time from;
+  Time until;
+};
+
+// When a job that starts then is taken to end. One without a limit is taken to last a year, as in Slurm, so that the
+// jobs behind it can still have plans.
+Time planned_end(Time start, Seconds time_limit);
+
+class Ledger {
+ public:
+  explicit Ledger(const Inventory& inventory);
+
+  // Nodes start out unavailable. Returns whether this changed anything.
+  bool set_available(NodeId node, bool available);
+
+  void add(const Booking& booking) { change(booking, 1); }
+  void remove(const Booking& booking) { change(booking, -1); }
+  void add(const Slot& slot) { change(slot, 1); }
+  void remove(const Slot& slot) { change(slot, -1); }
+
+  [[nodiscard]] Resources in_use(NodeId node) const { return nodes_[raw(node)].in_use; }
+  [[nodiscard]] bool has_plans(NodeId node) const { return nodes_[raw(node)].plans > 0; }
+  [[nodiscard]] std::uint32_t licenses_in_use(std::size_t license) const { return licenses_in_use_[license]; }
+  [[nodiscard]] std::int64_t free_cpus(PartitionId partition) const { return free_cpus_[raw(partition)]; }
+  [[nodiscard]] bool has_licenses_for(const Demand& demand) const;
+
+  // If nothing else were running, on all nodes or on those that are available.
+  [[nodiscard]] std::optional<Allocation> fit_empty_cluster(const Demand& demand) const;
+  [[nodiscard]] bool could_fit_available_nodes(const Demand& demand) const;
+
+  // In what is free at this moment, whatever is planned.
+  std::optional<Allocation> fit_now(const Demand& demand);
+  // In what is free now, and stays free of plans for that long.
+  std::optional<Allocation> fit_beside_plans(const Demand& demand, Time now, Seconds duration);
+  // At the first moment, from then on, at which it fits beside every booking and plan.
+  std::optional<Slot> earliest_slot(const Demand& demand, Time from);
+
+  // A measure of the effort spent so far, for a caller without a clock. A unit is some nanoseconds.
+  [[nodiscard]] std::uint64_t work() const { return work_; }
+
+ private:
+  struct Node {
+    bool available = false;
+    int plans = 0;
+    // Not read from the timeline, since a job may still be there after the end of its booking.
+    Resources in_use;
+    Timeline timeline;
+  };
+
+  void change(const Booking& booking, int sign);
+  void change(const Slot& slot, int sign);
+  void count_free_cpus(NodeId node, int sign);
+  [[nodiscard]] Resources counted(Resources amount, int sign) const;
+  [[nodiscard]] Resources total(NodeId node) const { return inventory_.hardware()[raw(node)].total; }
+
+  const Inventory& inventory_;
+  std::vector<Node> nodes_;
+  std::vector<std::int64_t> free_cpus_;  // By partition, on available nodes.
+  std::vector<std::uint32_t> licenses_in_use_;
+  std::uint64_t work_ = 0;
+};
+
+}  // namespace sluice
