@@ -1,0 +1,190 @@
+#include "core/cluster.h"
+
+#include <algorithm>
+
+#include "core/arrays.h"
+#include "core/job_commands.h"
+#include "core/life_cycle.h"
+#include "core/nodes.h"
+#include "core/queries.h"
+#include "core/selection.h"
+#include "core/state.h"
+#include "core/submission.h"
+#include "model/messages.h"
+
+namespace sluice {
+namespace {
+
+// However long MinJobAge is, memory holds no more ended jobs than this. History keeps them all.
+constexpr std::size_t kMostEndedJobs = 250'000;
+
+Time forget_time(const State& state, const Job& job) {
+  return to_time(job.record.end_time()) + state.config.min_job_age;
+}
+
+void forget_old_jobs(State& state) {
+  while (const JobPtr job = state.jobs.longest_ended()) {
+    if (forget_time(state, *job) > state.now && state.jobs.ended().size() <= kMostEndedJobs) return;
+    state.forget(job->id());
+  }
+}
+
+void review_all_due(State& state) {
+  while (const auto due = state.alarms.take_due(state.now)) state.to_review.push_back(*due);
+  while (!state.to_review.empty()) {
+    const JobId id = state.to_review.front();
+    state.to_review.pop_front();
+    review(state, id);
+  }
+}
+
+}  // namespace
+
+Cluster::Cluster(std::shared_ptr<const Config> config, std::unique_ptr<State> state)
+    : config_{std::move(config)}, state_{std::move(state)} {}
+Cluster::Cluster(Cluster&& other) noexcept = default;
+Cluster& Cluster::operator=(Cluster&& other) noexcept = default;
+Cluster::~Cluster() = default;
+
+AdminLevel Cluster::admin_level(std::string_view user) const { return state_->accounts.admin_level(user); }
+
+void Cluster::set_time(Instant now) {
+  now_ = now;
+  state_->now = to_time(now);
+}
+
+void Cluster::settle() {
+  do {
+    review_all_due(*state_);
+    for (Start& decided : state_->scheduler.pass(now_)) start(*state_, std::move(decided));
+  } while (!state_->to_review.empty());
+  forget_old_jobs(*state_);
+}
+
+std::optional<Instant> Cluster::next_wake() const {
+  Instant wake = std::min<Instant>(state_->alarms.next(), state_->scheduler.next_pass().value_or(kNever));
+  if (const JobPtr job = state_->jobs.longest_ended()) wake = std::min<Instant>(wake, forget_time(*state_, *job));
+  return wake < kNever ? std::optional{wake} : std::nullopt;
+}
+
+Effects Cluster::take_effects() { return std::exchange(state_->effects, {}); }
+
+Result<pb::Submitted> Cluster::submit(const Caller& caller, pb::Submit call) {
+  if (call.test_only()) settle();
+  return sluice::submit(*state_, caller, std::move(call));
+}
+
+Result<pb::JobsChanged> Cluster::change_jobs(const Caller& caller, const pb::ChangeJobs& call) {
+  return sluice::change_jobs(*state_, caller, call);
+}
+
+Result<> Cluster::update_nodes(const Caller& caller, const pb::UpdateNodes& call) {
+  return sluice::update_nodes(*state_, caller, call);
+}
+
+Result<pb::AccountsReply> Cluster::manage_accounts(const Caller& caller, const pb::ManageAccounts& call) {
+  const auto in_use = [&](std::string_view account, std::string_view user) {
+    return std::ranges::any_of(state_->jobs.unfinished(), [&](const auto& entry) {
+      const pb::Owner& owner = *entry.second->owner;
+      return owner.account() == account && (user.empty() || owner.user() == user);
+    });
+  };
+  AccountingChanges changes;
+  Result<pb::AccountsReply> reply = state_->accounts.manage(call, caller.level, in_use, changes);
+  for (const auto& [key, record] : changes) {
+    state_->effects.changes.records[{RecordKind::kAccounting, key}] =
+        record ? std::optional{record->SerializeAsString()} : std::nullopt;
+  }
+  return reply;
+}
+
+pb::JobsStopped Cluster::stop_jobs() {
+  constexpr Seconds kLongestKillWait{5};
+  State& state = *state_;
+  state.shutting_down = true;
+  for (std::uint32_t node = 0; node < state.nodes.size(); ++node) update_availability(state, NodeId{node});
+
+  std::vector<JobPtr> running;
+  for (const auto& [id, booking] : state.bookings) running.push_back(state.jobs.find(id));
+  pb::JobsStopped counts;
+  for (const JobPtr& job : running) {
+    Stop how{.as = job->record.run().stopping_as(), .requeue = job->record.run().requeue_after()};
+    if (!job->is_completing()) {
+      how = can_requeue(*job) ? Stop{.as = pb::JOB_REQUEUED, .requeue = true} : Stop{};
+      counts.set_requeued(counts.requeued() + (how.requeue ? 1 : 0));
+      counts.set_cancelled(counts.cancelled() + (how.requeue ? 0 : 1));
+    }
+    how.kill_wait = std::min(state.config.kill_wait, kLongestKillWait);
+    stop(state, *job, how);
+  }
+  return counts;
+}
+
+Result<NodeId> Cluster::find_node(std::string_view name) const {
+  if (const std::optional<NodeId> node = state_->inventory().find_node(name)) return *node;
+  return fail("the configuration has no node {}", name);
+}
+
+void Cluster::register_node(NodeId node, const pb::Registration& registration) {
+  sluice::register_node(*state_, node, registration);
+}
+
+void Cluster::take_report(NodeId node, const pb::Report& report) {
+  if (report.has_status()) take_status(*state_, node, report.status());
+  if (report.has_machine()) state_->nodes[raw(node)].machine = report.machine();
+}
+
+void Cluster::lose_contact(NodeId node) {
+  state_->nodes[raw(node)].responding = false;
+  update_availability(*state_, node);
+}
+
+Result<std::vector<JobSnapshot>> Cluster::snapshot_jobs(const Caller& caller, const pb::ListJobs& query) {
+  return sluice::snapshot_jobs(*state_, caller, query);
+}
+
+pb::ClusterView Cluster::view(const Caller& caller) const { return view_cluster(*state_, caller); }
+
+Result<std::string> Cluster::script_digest(const Caller& caller, const pb::JobRef& ref) {
+  const std::vector<Selected> found = find_jobs(*state_, ref);
+  if (found.empty()) return refuse(message::kBadJobId);
+  if (!caller.acts_for(*found.front().job->owner)) return refuse(message::kAccessDenied);
+  return found.front().job->details().script_digest();
+}
+
+Result<std::optional<std::uint32_t>> Cluster::exit_status(const Caller& caller, JobId id) {
+  const JobPtr job = state_->jobs.find(id);
+  if (job && !caller.acts_for(*job->owner)) return refuse(message::kAccessDenied);
+  if (const ArrayState* array = state_->jobs.find_array(id)) {
+    return array->has_ended() ? std::optional{array->record.worst_exit_status()} : std::nullopt;
+  }
+  if (!job || job->is_in_array()) return refuse(message::kBadJobId);
+  return job->has_ended() ? std::optional{wait_status(*job)} : std::nullopt;
+}
+
+std::vector<std::string> Cluster::missing_nodes() const {
+  std::vector<std::string> names;
+  for (std::size_t node = 0; node < state_->nodes.size(); ++node) {
+    if (!state_->nodes[node].responding && !config_->nodes[node].future()) names.push_back(config_->nodes[node].name());
+  }
+  return names;
+}
+
+bool Cluster::has_jobs_on_responding_nodes() const {
+  return std::ranges::any_of(state_->bookings, [&](const auto& entry) {
+    return state_->nodes[raw(*state_->batch_host(*state_->jobs.find(entry.first)))].responding;
+  });
+}
+
+Result<> Cluster::check_replacement(const Config& replacement) const {
+  const Inventory future{replacement};
+  for (const auto& [id, booking] : state_->bookings) {
+    for (const Piece& piece : booking.allocation) {
+      const std::string& name = state_->inventory().node(piece.node).name();
+      if (!future.find_node(name)) return fail("node {} cannot be removed while job {} runs on it", name, raw(id));
+    }
+  }
+  return {};
+}
+
+}  // namespace sluice

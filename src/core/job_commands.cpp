@@ -1,0 +1,255 @@
+#include "core/job_commands.h"
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+
+#include "core/arrays.h"
+#include "core/dependencies.h"
+#include "core/launch.h"
+#include "core/life_cycle.h"
+#include "core/selection.h"
+#include "model/messages.h"
+#include "model/problem.h"
+
+namespace sluice {
+namespace {
+
+using Verb = pb::ChangeJobs;
+
+struct Command {
+  State& state;
+  const Caller& caller;
+  const pb::ChangeJobs& call;
+};
+
+Result<> save_and_review(State& state, Job job) {
+  state.to_review.push_back(state.save(std::move(job))->id());
+  return {};
+}
+
+Result<> cancel(const Command& command, Job job) {
+  State& state = command.state;
+  const bool at_once = command.call.signal() == SIGKILL && command.call.verb() == Verb::SIGNAL;
+  if (job.record.run().stopping_as() == pb::JOB_CANCELLED && !at_once) return refuse(message::kAlreadyDone);
+  job.record.set_cancelled_by(command.caller.uid);
+  if (job.is_pending()) {
+    finish(state, std::move(job), pb::JOB_CANCELLED);
+  } else {
+    stop(state, std::move(job), {.kill_wait = at_once ? Seconds{0} : state.config.kill_wait});
+  }
+  return {};
+}
+
+Result<> signal(const Command& command, Job job) {
+  const pb::ChangeJobs& call = command.call;
+  if (call.signal() == SIGKILL) return cancel(command, std::move(job));
+  if (job.is_pending()) return refuse(message::kJobPending);
+  if (job.record.state() == pb::JOB_SUSPENDED) return refuse(message::kJobNotRunning);
+  // A batch script is not a step.
+  if (call.scope() == Verb::STEPS) return {};
+  pb::Order order;
+  *order.mutable_signal()->mutable_run() = run_id_of(job);
+  order.mutable_signal()->set_signal(call.signal());
+  order.mutable_signal()->set_whole_job(call.scope() == Verb::EVERYTHING);
+  command.state.order(*command.state.batch_host(job), std::move(order));
+  return {};
+}
+
+Result<> notify(const Command& command, Job job) {
+  if (job.is_pending()) return refuse(message::kJobPending);
+  pb::Order order;
+  *order.mutable_notice()->mutable_run() = run_id_of(job);
+  order.mutable_notice()->set_text(command.call.message());
+  command.state.order(*command.state.batch_host(job), std::move(order));
+  return {};
+}
+
+bool is_locked(const Job& job, const Caller& caller) {
+  return job.record.hold() == pb::REASON_HELD_ADMIN && !caller.is_operator();
+}
+
+Result<> hold(const Command& command, Job job) {
+  if (is_locked(job, command.caller)) return {};
+  const bool binds_owner = command.call.verb() == Verb::HOLD && command.caller.is_operator();
+  job.record.set_hold(binds_owner ? pb::REASON_HELD_ADMIN : pb::REASON_HELD_USER);
+  return save_and_review(command.state, std::move(job));
+}
+
+Result<> release(const Command& command, Job job) {
+  if (is_locked(job, command.caller)) return refuse(message::kAccessDenied, "an administrator holds it");
+  job.record.clear_hold();
+  job.record.clear_automatic_requeues();
+  return save_and_review(command.state, std::move(job));
+}
+
+Result<> requeue(const Command& command, Job job) {
+  State& state = command.state;
+  const bool and_hold = command.call.verb() == Verb::REQUEUE_HOLD;
+  if (job.is_pending()) return refuse(message::kJobPending);
+  if (!can_requeue(job))
+    return refuse(message::kDisabled, "the job was submitted with --no-requeue, or JobRequeue is 0");
+  if (and_hold && !job.is_held()) job.record.set_hold(pb::REASON_HELD_REQUEUED);
+  if (job.has_ended()) {
+    return_to_queue(state, std::move(job));
+  } else {
+    stop(state, std::move(job), {.as = pb::JOB_REQUEUED, .requeue = true, .kill_wait = state.config.kill_wait});
+  }
+  return {};
+}
+
+Result<> suspend(const Command& command, Job job) {
+  if (job.is_pending()) return refuse(message::kJobPending);
+  if (job.shown_state() != pb::JOB_RUNNING) return refuse(message::kJobNotRunning);
+  job.record.set_state(pb::JOB_SUSPENDED);
+  job.record.mutable_run()->set_suspended_since(epoch_seconds(command.state.now));
+  save_and_control(command.state, std::move(job));
+  return {};
+}
+
+Result<> resume(const Command& command, Job job) {
+  if (job.is_pending()) return refuse(message::kJobPending);
+  if (job.shown_state() != pb::JOB_SUSPENDED) return refuse(message::kJobNotSuspended);
+  pb::Run& run = *job.record.mutable_run();
+  run.set_suspended_for(run.suspended_for() +
+                        std::max<std::int64_t>(epoch_seconds(command.state.now) - run.suspended_since(), 0));
+  run.clear_suspended_since();
+  job.record.set_state(pb::JOB_RUNNING);
+  save_and_control(command.state, std::move(job));
+  return {};
+}
+
+Result<> update(const Command& command, Job job) {
+  State& state = command.state;
+  const pb::JobUpdate& change = command.call.update();
+  const Job before = job;
+  TRY(apply_update(state, command.caller, change, job));
+  ArrayState* array = state.jobs.array_of(job);
+  if (job.is_on_nodes()) {
+    save_and_control(state, std::move(job));
+  } else {
+    TRY(save_and_review(state, std::move(job)));
+  }
+  if (change.spec().terms().has_name()) wake_dependents(state, before);
+  if (change.has_array_throttle() && array->record.throttle() != change.array_throttle()) {
+    set_throttle(state, *array, change.array_throttle());
+  }
+  return {};
+}
+
+struct VerbRule {
+  Verb::Verb verb;
+  Result<> (*apply)(const Command&, Job);
+  bool owner_may = true;
+  std::string_view if_ended = message::kJobFinished;  // Empty if it applies to a job that has ended.
+};
+
+constexpr auto kVerbs = std::to_array<VerbRule>({
+    {.verb = Verb::CANCEL, .apply = cancel, .if_ended = message::kAlreadyDone},
+    {.verb = Verb::SIGNAL, .apply = signal, .if_ended = message::kAlreadyDone},
+    {.verb = Verb::HOLD, .apply = hold},
+    {.verb = Verb::USER_HOLD, .apply = hold},
+    {.verb = Verb::RELEASE, .apply = release},
+    {.verb = Verb::REQUEUE, .apply = requeue, .if_ended = {}},
+    {.verb = Verb::REQUEUE_HOLD, .apply = requeue, .if_ended = {}},
+    {.verb = Verb::SUSPEND, .apply = suspend, .owner_may = false, .if_ended = message::kAlreadyDone},
+    {.verb = Verb::RESUME, .apply = resume, .owner_may = false, .if_ended = message::kAlreadyDone},
+    {.verb = Verb::UPDATE, .apply = update},
+    {.verb = Verb::NOTIFY, .apply = notify, .if_ended = message::kAlreadyDone},
+});
+static_assert(kVerbs.size() == Verb::Verb_ARRAYSIZE);
+
+// Cancelled tasks leave their range together. For other verbs each becomes a job of its own.
+Result<> apply_to_part(const Command& command, const VerbRule& rule, const Selected& selected) {
+  State& state = command.state;
+  const JobId range = selected.job->id();
+  state.to_review.push_back(range);
+  if (rule.verb == Verb::CANCEL) return rule.apply(command, split_off(state, *state.jobs.find(range), *selected.part));
+  if (state.jobs.unfinished().size() + selected.part->size() > state.config.max_job_count) {
+    return fail("Resource temporarily unavailable: so many separate tasks would overfill the queue (MaxJobCount)");
+  }
+  Result<> result;
+  selected.part->for_each([&](std::uint32_t index) {
+    if (!result) return;
+    const JobPtr task = state.save(split_off(state, *state.jobs.find(range), index));
+    state.to_review.push_back(task->id());
+    result = rule.apply(command, *task);
+  });
+  return result;
+}
+
+Result<> apply(const Command& command, const VerbRule& rule, const Selected& selected) {
+  // An earlier job of the same call may have changed this one.
+  const JobPtr job = command.state.jobs.find(selected.job->id());
+  if (!(rule.owner_may ? command.caller.acts_for(*job->owner) : command.caller.is_operator())) {
+    return refuse(message::kAccessDenied);
+  }
+  if (job->has_ended() && !rule.if_ended.empty()) return refuse(rule.if_ended);
+  if (!selected.part || job->has_ended()) return rule.apply(command, *job);
+  const IndexSet part = selected.part->intersection(job->task_range());
+  return part.empty() ? Result<>{} : apply_to_part(command, rule, {job, part});
+}
+
+std::string label_of(const pb::JobRef& ref) {
+  if (ref.indices().empty()) return std::to_string(ref.id());
+  const IndexSet indices = unpack(ref.indices());
+  return indices.size() == 1 ? format("{}_{}", ref.id(), indices.front())
+                             : format("{}_[{}]", ref.id(), indices.to_string());
+}
+
+// Succeeds if any of the jobs could be changed: an array's tasks are seldom all in one state.
+Result<> apply_to_any(const Command& command, const VerbRule& rule, const std::vector<Selected>& jobs,
+                      pb::JobsChanged& answer) {
+  std::optional<Error> failure;
+  bool any = jobs.empty();
+  for (const Selected& selected : jobs) {
+    Result<> result = apply(command, rule, selected);
+    any = any || result.has_value();
+    if (result && command.call.list_changed()) answer.add_changed(selected.job->label());
+    // A refusal for an unfinished task says more than one for a task that has ended.
+    if (!result && (!failure || !selected.job->has_ended())) failure = std::move(result.error());
+  }
+  return any ? Result<>{} : Failure{std::move(*failure)};
+}
+
+void add_refusal(pb::JobsChanged& answer, std::string job, const Error& error) {
+  pb::JobsChanged::Refusal& refusal = *answer.add_refusals();
+  refusal.set_job(std::move(job));
+  *refusal.mutable_problem() = to_problem(error);
+}
+
+}  // namespace
+
+Result<pb::JobsChanged> change_jobs(State& state, const Caller& caller, const pb::ChangeJobs& call) {
+  const Command command{state, caller, call};
+  const VerbRule& rule = *std::ranges::find(kVerbs, call.verb(), &VerbRule::verb);
+  const bool names_jobs = !call.filter().jobs().empty();
+  TRY_ASSIGN(const QueueFilter filter,
+             QueueFilter::compile(call.filter(),
+                                  names_jobs ? QueueFilter::Ended::kIncluded : QueueFilter::Ended::kOnlyByState));
+
+  pb::JobsChanged answer;
+  if (!names_jobs) {
+    std::vector<Selected> jobs;
+    filter.scan(state.jobs, [&](const JobPtr& job) {
+      // Asking for another user's jobs by name is refused; a wider filter just passes them by.
+      const bool is_meant =
+          caller.acts_for(*job->owner) || (!call.filter().uids().empty() && !state.config.private_jobs);
+      if (!job->has_ended() && is_meant) jobs.push_back({job});
+    });
+    const Result<> result = apply_to_any(command, rule, jobs, answer);
+    if (!result && result.error().message != message::kAlreadyDone)
+      add_refusal(answer, jobs.back().job->label(), result.error());
+    return answer;
+  }
+  for (const pb::JobRef& ref : call.filter().jobs()) {
+    std::vector<Selected> jobs = find_jobs(state, ref);
+    const bool exists = !jobs.empty() && (!ref.has_step() || ref.step() == "batch");
+    std::erase_if(jobs, [&](const Selected& selected) { return !filter.matches(*selected.job); });
+    const Result<> result = exists ? apply_to_any(command, rule, jobs, answer) : refuse(message::kBadJobId);
+    if (!result) add_refusal(answer, label_of(ref), result.error());
+  }
+  return answer;
+}
+
+}  // namespace sluice

@@ -1,0 +1,122 @@
+#include "core/job_variables.h"
+
+#include "base/format.h"
+
+namespace sluice {
+namespace {
+
+class Variables {
+ public:
+  void set(std::string_view name, std::string_view value) {
+    text_.append(name).append(1, '=').append(value).append(1, '\0');
+  }
+  void set(std::string_view name, std::uint64_t value) { set(name, std::to_string(value)); }
+
+  template <class Value>
+  void set_if(bool applies, std::string_view name, const Value& value) {
+    if (applies) return set(name, value);
+    text_.append(name).append(1, '\0');
+  }
+
+  std::string take() { return std::move(text_); }
+
+ private:
+  std::string text_;
+};
+
+// 3,1(x2)
+std::string counts_by_node(const pb::Run& run, std::uint32_t (*count)(const pb::Share&, const pb::Request&),
+                           const pb::Request& request) {
+  std::string text;
+  for (int first = 0, end = 0; first < run.shares_size(); first = end) {
+    const std::uint32_t value = count(run.shares(first), request);
+    while (end < run.shares_size() && count(run.shares(end), request) == value) ++end;
+    text += format("{}{}", first > 0 ? "," : "", value);
+    if (end - first > 1) text += format("(x{})", end - first);
+  }
+  return text;
+}
+
+std::uint32_t cpus_on(const pb::Share& share, const pb::Request& /*request*/) { return share.cpus(); }
+
+// A job that gives no task count has a task for each CPU, or for each --cpus-per-task of them. mpirun reads this.
+std::uint32_t tasks_on(const pb::Share& share, const pb::Request& request) {
+  if (request.tasks() > 0 || request.tasks_per_node() > 0) return share.tasks();
+  return std::max(share.cpus() / std::max(request.cpus_per_task(), 1U), 1U);
+}
+
+void describe_shape(Variables& variables, const Job& job) {
+  const pb::Run& run = job.record.run();
+  const pb::Request& request = *job.request;
+  std::uint64_t tasks = 0;
+  for (const pb::Share& share : run.shares()) tasks += share.tasks();
+  const bool counts_tasks = request.tasks() > 0 || request.tasks_per_node() > 0;
+
+  for (const auto* name : {"SLURM_JOB_NODELIST", "SLURM_NODELIST"}) variables.set(name, run.node_list());
+  for (const auto* name : {"SLURM_JOB_NUM_NODES", "SLURM_NNODES"}) variables.set(name, job.node_count());
+  for (const auto* name : {"SLURM_NTASKS", "SLURM_NPROCS"}) variables.set_if(counts_tasks, name, tasks);
+  variables.set("SLURM_JOB_CPUS_PER_NODE", counts_by_node(run, cpus_on, request));
+  variables.set("SLURM_TASKS_PER_NODE", counts_by_node(run, tasks_on, request));
+  variables.set("SLURM_CPUS_ON_NODE", run.shares(0).cpus());
+  variables.set_if(request.tasks_per_node() > 0, "SLURM_NTASKS_PER_NODE", request.tasks_per_node());
+  variables.set_if(request.cpus_per_task() > 0, "SLURM_CPUS_PER_TASK", request.cpus_per_task());
+  variables.set_if(request.cpus_per_task() > 0, "SLURM_TRES_PER_TASK", format("cpu={}", request.cpus_per_task()));
+  variables.set_if(request.memory_per_cpu() > 0, "SLURM_MEM_PER_CPU", request.memory_per_cpu());
+  variables.set_if(request.memory_per_node() > 0, "SLURM_MEM_PER_NODE", request.memory_per_node());
+  variables.set_if(!request.licenses().empty(), "SLURM_JOB_LICENSES", request.licenses());
+
+  for (const auto* name : {"SLURMD_NODENAME", "SLURM_TOPOLOGY_ADDR", "HOSTNAME"})
+    variables.set(name, run.shares(0).node());
+  variables.set("SLURM_TOPOLOGY_ADDR_PATTERN", "node");
+  for (const auto* name : {"SLURM_PROCID", "SLURM_LOCALID", "SLURM_NODEID", "SLURM_GTIDS"}) variables.set(name, "0");
+}
+
+void describe_array(Variables& variables, const Job& job, const IndexSet* array) {
+  const bool applies = array != nullptr;
+  variables.set_if(applies, "SLURM_ARRAY_JOB_ID", job.record.array_id());
+  variables.set_if(applies, "SLURM_ARRAY_TASK_ID", job.record.array_index());
+  variables.set_if(applies, "SLURM_ARRAY_TASK_MIN", applies ? array->front() : 0);
+  variables.set_if(applies, "SLURM_ARRAY_TASK_MAX", applies ? array->back() : 0);
+  variables.set_if(applies, "SLURM_ARRAY_TASK_COUNT", applies ? array->size() : 0);
+  variables.set_if(applies, "SLURM_ARRAY_TASK_STEP", applies ? array->step() : 0);
+}
+
+}  // namespace
+
+std::string job_variables(const Job& job, const pb::Details& details, const IndexSet* array, std::string_view cluster) {
+  const pb::Run& run = job.record.run();
+  const pb::Owner& owner = *job.owner;
+  const Time start = to_time(run.start_time());
+  const Seconds limit = job.time_limit() >= kUnlimited ? std::chrono::days{365} : job.time_limit();
+
+  Variables variables;
+  for (const auto* name : {"SLURM_JOB_ID", "SLURM_JOBID"}) variables.set(name, job.record.id());
+  variables.set("SLURM_JOB_NAME", job.name());
+  variables.set("SLURM_JOB_USER", owner.user());
+  variables.set("SLURM_JOB_UID", owner.uid());
+  variables.set("SLURM_JOB_GID", owner.gid());
+  variables.set_if(!owner.account().empty(), "SLURM_JOB_ACCOUNT", owner.account());
+  variables.set_if(!owner.qos().empty(), "SLURM_JOB_QOS", owner.qos());
+  variables.set("SLURM_JOB_PARTITION", run.partition());
+  variables.set("SLURM_JOB_START_TIME", std::to_string(epoch_seconds(start)));
+  variables.set("SLURM_JOB_END_TIME", std::to_string(epoch_seconds(start + limit)));
+  variables.set_if(job.record.restarts() > 0, "SLURM_RESTART_COUNT", job.record.restarts());
+  variables.set_if(!details.wckey().empty(), "SLURM_WCKEY", details.wckey());
+  variables.set("SLURM_CLUSTER_NAME", cluster);
+  variables.set("SLURM_SUBMIT_DIR", details.submit_dir());
+  variables.set("SLURM_SUBMIT_HOST", details.submit_host());
+  variables.set("SLURM_PRIO_PROCESS", "0");
+  variables.set("ENVIRONMENT", "BATCH");
+  describe_shape(variables, job);
+  describe_array(variables, job, array);
+  return variables.take();
+}
+
+std::string default_variables(const Job& job) {
+  Variables variables;
+  variables.set("TMPDIR", "/tmp");
+  if (job.request->cpus_per_task() > 0) variables.set("OMP_NUM_THREADS", job.request->cpus_per_task());
+  return variables.take();
+}
+
+}  // namespace sluice

@@ -1,0 +1,122 @@
+// Rebuilds the core from what was stored. Everything else that it holds follows from these records.
+#include "base/text.h"
+#include "core/cluster.h"
+#include "core/life_cycle.h"
+#include "core/state.h"
+
+namespace sluice {
+namespace {
+
+template <class Message>
+Result<Message> decode(const RecordKey& key, const std::string& bytes) {
+  Message message;
+  if (message.ParseFromString(bytes)) return message;
+  return fail("the stored record '{}' of kind {} is damaged", key.second, raw(key.first));
+}
+
+Result<Accounts> restore_accounts(const Config& config, std::string owner, const StoredState& stored) {
+  std::vector<pb::AccountingRecord> records;
+  for (const auto& [key, bytes] : stored.records) {
+    if (key.first != RecordKind::kAccounting) continue;
+    TRY_ASSIGN(records.emplace_back(), decode<pb::AccountingRecord>(key, bytes));
+  }
+  return Accounts{config, std::move(owner), std::move(records)};
+}
+
+Result<> restore_nodes(State& state, const StoredState& stored) {
+  for (std::uint32_t index = 0; index < state.nodes.size(); ++index) {
+    const pb::NodeSpec& spec = state.config.nodes[index];
+    NodeState& node = state.nodes[index];
+    node.last_busy = state.now;
+    node.status = spec.initial_status();
+    const auto record = stored.records.find({RecordKind::kNode, spec.name()});
+    if (record == stored.records.end()) continue;
+    TRY_ASSIGN(node.status, decode<pb::NodeStatus>(record->first, record->second));
+    if (node.status.has_weight() || node.status.has_features()) state.scheduler.adjust_node(NodeId{index}, node.status);
+  }
+  return {};
+}
+
+Result<> restore_array(State& state, const StoredState& stored, const Job& task) {
+  if (state.jobs.array_of(task) != nullptr) return {};
+  const auto record = stored.records.find({RecordKind::kArray, std::to_string(task.record.array_id())});
+  if (record == stored.records.end()) return fail("the stored record of array {} is missing", task.record.array_id());
+  ArrayState& array = state.jobs.add_array(task.submission_id());
+  TRY_ASSIGN(array.record, decode<pb::Array>(record->first, record->second));
+  array.indices = unpack(array.record.indices());
+  array.failed = unpack(array.record.failed_indices());
+  array.record.clear_indices();
+  array.record.clear_failed_indices();
+  return {};
+}
+
+// A job that was forgotten stays so, even if MinJobAge has since been raised: what it would need is gone.
+bool was_forgotten(const StoredState& stored, const Job& job) {
+  if (!job.has_ended()) return false;
+  if (job.is_in_array() && !stored.records.contains({RecordKind::kArray, std::to_string(job.record.array_id())}))
+    return true;
+  const pb::Details details = job.details();
+  const auto is_stored = [&](const std::string& digest) {
+    return std::ranges::binary_search(stored.content_digests, digest);
+  };
+  return !is_stored(details.script_digest()) ||
+         (job.record.terms().requeue() && !is_stored(details.environment_digest()));
+}
+
+Result<> restore_jobs(State& state, StoredState& stored) {
+  std::ranges::sort(stored.content_digests);
+  for (std::size_t index = 0; index < stored.jobs.size(); ++index) {
+    Job& job = stored.jobs[index];
+    const bool is_superseded = index + 1 < stored.jobs.size() && stored.jobs[index + 1].id() == job.id();
+    if (is_superseded || was_forgotten(stored, job)) continue;
+    if (job.is_in_array()) TRY(restore_array(state, stored, job));
+    job.request = state.requests.intern(*job.request);
+    job.owner = state.owners.intern(*job.owner);
+    if (!job.has_ended()) state.to_review.push_back(job.id());
+    state.adopt(std::make_shared<const Job>(std::move(job)));
+  }
+  return {};
+}
+
+void erase_what_no_job_needs(State& state, const StoredState& stored) {
+  for (const std::string& digest : stored.content_digests) state.contents.erase_unless_held(digest);
+  for (const auto& [key, bytes] : stored.records) {
+    if (key.first != RecordKind::kArray) continue;
+    const JobId id{parse_number<std::uint32_t>(key.second).value_or(0)};
+    if (state.jobs.find_array(id) == nullptr) state.effects.changes.records[key] = std::nullopt;
+  }
+}
+
+void give_up_runs_on_removed_nodes(State& state) {
+  std::vector<JobPtr> stranded;
+  for (const auto& [id, booking] : state.bookings) {
+    if (JobPtr job = state.jobs.find(id); !state.batch_host(*job)) stranded.push_back(std::move(job));
+  }
+  for (const JobPtr& job : stranded) {
+    give_up(state, *job, format("node {} was removed from the configuration", job->record.run().shares(0).node()));
+  }
+}
+
+}  // namespace
+
+Result<Cluster> Cluster::restore(std::shared_ptr<const Config> config, std::string owner, StoredState stored,
+                                 Instant now) {
+  TRY_ASSIGN(Accounts accounts, restore_accounts(*config, std::move(owner), stored));
+  auto state = std::make_unique<State>(*config, std::move(accounts));
+  state->now = to_time(now);
+  if (const auto counter = stored.records.find(kJobCounterKey); counter != stored.records.end()) {
+    const auto number = parse_number<std::uint64_t>(counter->second);
+    if (!number) return fail("the stored job counter is damaged");
+    state->last_job_number = *number;
+  }
+  TRY(restore_nodes(*state, stored));
+  TRY(restore_jobs(*state, stored));
+  erase_what_no_job_needs(*state, stored);
+  give_up_runs_on_removed_nodes(*state);
+
+  Cluster cluster{std::move(config), std::move(state)};
+  cluster.set_time(now);
+  return cluster;
+}
+
+}  // namespace sluice

@@ -1,0 +1,68 @@
+#include "core/selection.h"
+
+#include <absl/container/btree_set.h>
+
+namespace sluice {
+namespace {
+
+constexpr std::uint32_t bit(pb::JobState state) { return 1U << state; }
+constexpr std::uint32_t kUnfinished =
+    bit(pb::JOB_PENDING) | bit(pb::JOB_RUNNING) | bit(pb::JOB_SUSPENDED) | bit(pb::JOB_COMPLETING);
+
+}  // namespace
+
+std::vector<Selected> find_jobs(State& state, const pb::JobRef& ref) {
+  std::vector<Selected> found;
+  const JobId id{ref.id()};
+  const ArrayState* array = state.jobs.find_array(id);
+  if (array == nullptr) {
+    if (JobPtr job = state.jobs.find(id); job && ref.indices().empty()) found.push_back({std::move(job)});
+    return found;
+  }
+
+  const IndexSet wanted = ref.indices().empty() ? array->indices : unpack(ref.indices());
+  if (wanted.empty()) return found;
+  for (auto task = array->single_tasks.lower_bound(wanted.front());
+       task != array->single_tasks.end() && task->first <= wanted.back(); ++task) {
+    if (wanted.contains(task->first)) found.push_back({state.jobs.find(task->second)});
+  }
+  for (const JobId range_id : array->ranges) {
+    JobPtr range = state.jobs.find(range_id);
+    const IndexSet all = range->task_range();
+    IndexSet part = ref.indices().empty() ? all : all.intersection(wanted);
+    if (part.empty()) continue;
+    const bool is_whole = part.size() == all.size();
+    found.push_back({std::move(range), is_whole ? std::nullopt : std::optional{std::move(part)}});
+  }
+  return found;
+}
+
+Result<QueueFilter> QueueFilter::compile(const pb::JobFilter& filter, Ended ended) {
+  QueueFilter compiled;
+  compiled.filter_ = &filter;
+  TRY_ASSIGN(compiled.matcher_, JobMatcher::compile(filter));
+  for (const int state : filter.states()) compiled.states_ |= bit(static_cast<pb::JobState>(state));
+  if (filter.states().empty()) compiled.states_ = ended == Ended::kIncluded ? UINT32_MAX : kUnfinished;
+  return compiled;
+}
+
+bool QueueFilter::matches(const Job& job) const {
+  return (states_ & bit(job.shown_state())) != 0 && matcher_.matches(job);
+}
+
+void QueueFilter::scan(const JobTable& jobs, absl::FunctionRef<void(const JobPtr&)> visit) const {
+  const auto offer = [&](const JobPtr& job) {
+    if (matches(*job)) visit(job);
+  };
+  if (filter_->names().empty()) {
+    for (const auto& [id, job] : jobs.unfinished()) offer(job);
+  }
+  for (const std::string_view name :
+       absl::btree_set<std::string_view>{filter_->names().begin(), filter_->names().end()}) {
+    for (const JobPtr& job : jobs.unfinished_named(name)) offer(job);
+  }
+  if ((states_ & ~kUnfinished) == 0) return;
+  for (const auto& [id, job] : jobs.ended()) offer(job);
+}
+
+}  // namespace sluice

@@ -1,0 +1,106 @@
+#include "core/state.h"
+
+namespace sluice {
+namespace {
+
+// A suspended job keeps its memory but not its CPUs, and nobody knows for how long.
+Booking booking_of(const Job& job, const Inventory& inventory) {
+  const pb::Run& run = job.record.run();
+  const bool suspended = run.has_suspended_since();
+  Booking booking{.licenses = inventory.licenses_of(*job.request).value_or(std::vector<LicenseUse>{}),
+                  .until = suspended ? planned_end(to_time(run.suspended_since()), kUnlimited)
+                                     : planned_end(to_time(run.start_time() + run.suspended_for()), job.time_limit())};
+  for (const pb::Share& share : run.shares()) {
+    if (const auto node = inventory.find_node(share.node())) {
+      const Resources amount{suspended ? 0 : share.cpus(), static_cast<std::int64_t>(share.memory())};
+      booking.allocation.push_back({*node, share.tasks(), amount});
+    }
+  }
+  return booking;
+}
+
+void keep_booking(State& state, const Job& job) {
+  const auto held = state.bookings.find(job.id());
+  std::optional<Booking> due;
+  if (job.is_on_nodes()) due = booking_of(job, state.inventory());
+  if (held != state.bookings.end()) {
+    if (held->second == due) return;
+    for (const Piece& piece : held->second.allocation) state.nodes[raw(piece.node)].last_busy = state.now;
+    state.scheduler.release(held->second);
+    state.bookings.erase(held);
+  }
+  if (due) state.scheduler.book(state.bookings[job.id()] = std::move(*due));
+}
+
+}  // namespace
+
+State::State(const Config& configuration, Accounts known_accounts)
+    : config{configuration}, accounts{std::move(known_accounts)}, nodes(config.nodes.size()), scheduler{config} {}
+
+void State::adopt(const JobPtr& job) {
+  const JobPtr before = jobs.put(job);
+  contents.track(before.get(), job.get());
+  keep_booking(*this, *job);
+  if (job->is_completing()) {
+    completing.insert(job->id());
+  } else {
+    completing.erase(job->id());
+  }
+}
+
+JobPtr State::save(Job job) {
+  JobPtr saved = std::make_shared<const Job>(std::move(job));
+  adopt(saved);
+  effects.changes.jobs[key_of(*saved)] = saved;
+  return saved;
+}
+
+void State::forget(JobId id) {
+  const JobPtr job = jobs.erase(id);
+  contents.track(job.get(), nullptr);
+  if (const ArrayState* array = jobs.array_of(*job); array != nullptr && !array->has_members()) {
+    effects.changes.records[{RecordKind::kArray, std::to_string(array->record.id())}] = std::nullopt;
+    jobs.erase_array(job->submission_id());
+  }
+}
+
+void State::save_array(const ArrayState& array) {
+  pb::Array stored = array.record;
+  *stored.mutable_indices() = pack(array.indices);
+  *stored.mutable_failed_indices() = pack(array.failed);
+  effects.changes.records[{RecordKind::kArray, std::to_string(stored.id())}] = stored.SerializeAsString();
+}
+
+void State::save_node(NodeId node) {
+  effects.changes.records[{RecordKind::kNode, inventory().node(node).name()}] =
+      nodes[raw(node)].status.SerializeAsString();
+}
+
+void State::number(Job& job) {
+  auto round = static_cast<std::uint32_t>(last_job_number >> 32);
+  auto id = static_cast<std::uint32_t>(last_job_number);
+  // With every id in use, going past MaxJobId is better than never finding one.
+  for (bool wrapped = false;;) {
+    id = std::max(id + 1, config.first_job_id);
+    if (id > config.max_job_id && !std::exchange(wrapped, true)) {
+      id = config.first_job_id;
+      ++round;
+    }
+    if (!jobs.find(JobId{id}) && jobs.find_array(JobId{id}) == nullptr) break;
+  }
+  last_job_number = std::uint64_t{round} << 32 | id;
+  effects.changes.records[kJobCounterKey] = std::to_string(last_job_number);
+  job.record.set_id(id);
+  if (round > 0) job.record.set_id_round(round);
+}
+
+void State::order(NodeId node, pb::Order order) {
+  // A node that is away hears all that still matters when it registers.
+  if (nodes[raw(node)].responding) effects.orders.push_back({node, std::move(order)});
+}
+
+std::optional<NodeId> State::batch_host(const Job& job) const {
+  return inventory().find_node(job.record.run().shares(0).node());
+}
+
+}  // namespace sluice

@@ -1,0 +1,75 @@
+// Everything that the core knows. Only the core's own files include this; others go through Cluster.
+#pragma once
+
+#include <absl/container/btree_map.h>
+#include <absl/container/btree_set.h>
+
+#include <deque>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "core/accounts.h"
+#include "core/alarms.h"
+#include "core/contents.h"
+#include "core/effects.h"
+#include "core/interner.h"
+#include "core/job_table.h"
+#include "model/config.h"
+#include "schedule/scheduler.h"
+
+namespace sluice {
+
+struct NodeState {
+  pb::NodeStatus status;
+  pb::Machine machine;
+  bool responding = false;
+  std::uint64_t spool_id = 0;
+  Time last_busy;
+};
+
+struct State {
+  State(const Config& configuration, Accounts known_accounts);
+
+  // The one way in which a job changes: it keeps the indexes, the ledger, the contents and the store in step.
+  JobPtr save(Job job);
+  // The same for a job that comes from the store.
+  void adopt(const JobPtr& job);
+  void forget(JobId id);
+
+  void save_array(const ArrayState& array);
+  void save_node(NodeId node);
+  // Gives the job the next free id.
+  void number(Job& job);
+
+  void order(NodeId node, pb::Order order);
+  [[nodiscard]] std::optional<NodeId> batch_host(const Job& job) const;
+  [[nodiscard]] const Inventory& inventory() const { return scheduler.inventory(); }
+
+  const Config& config;
+  Time now;
+  Effects effects;
+
+  Accounts accounts;
+  std::vector<NodeState> nodes;
+  Scheduler scheduler;
+  absl::btree_map<JobId, Booking> bookings;  // Of every job that is on nodes.
+  absl::btree_set<JobId> completing;
+  bool shutting_down = false;
+
+  JobTable jobs;
+  Contents contents{effects.changes};
+  Interner<pb::Request> requests;
+  Interner<pb::Owner> owners;
+  std::uint64_t last_job_number = 0;  // The round of ids in the high half, and the id in the low.
+
+  // Jobs that something has happened to, or for. A list and not recursion, since chains can be very long.
+  std::deque<JobId> to_review;
+  Alarms alarms;
+  // (awaited job or array, which part of it, waiting job): see dependencies.cpp.
+  absl::btree_set<std::tuple<JobId, std::uint32_t, JobId>> watches;
+};
+
+inline const RecordKey kJobCounterKey{RecordKind::kCounter, "job"};
+
+}  // namespace sluice
