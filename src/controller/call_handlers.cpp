@@ -1,0 +1,175 @@
+// One function for each kind of call.
+#include <unistd.h>
+
+#include "base/text.h"
+#include "controller/calls.h"
+#include "daemon/log.h"
+#include "daemon/presence.h"
+#include "model/messages.h"
+
+namespace sluice {
+namespace {
+
+// The commands are linked statically and cannot look names up themselves.
+Result<> resolve_users(pb::JobFilter& filter) {
+  for (const std::string& name : filter.users()) {
+    std::optional<std::uint32_t> uid = Users::uid_named(name);
+    if (!uid) uid = parse_number<std::uint32_t>(name);
+    if (!uid) return fail("Invalid user: {}", name);
+    filter.add_uids(*uid);
+  }
+  filter.clear_users();
+  return {};
+}
+
+// With PrivateData=jobs. A uid that nobody has stands for "no one", since an empty list means everyone.
+void keep_to_own_jobs(pb::JobFilter& filter, std::uint32_t uid) {
+  const bool includes_own = filter.uids().empty() || std::ranges::find(filter.uids(), uid) != filter.uids().end();
+  filter.clear_uids();
+  filter.add_uids(includes_own ? uid : UINT32_MAX);
+}
+
+}  // namespace
+
+Calls::Answer Calls::ping(Request& request) {
+  pb::Reply reply;
+  pb::Pong& pong = *reply.mutable_pong();
+  pong.set_cluster(cluster_.as_is().config().cluster_name);
+  pong.set_host(short_host_name());
+  pong.set_pid(static_cast<std::uint32_t>(::getpid()));
+  if (!request.call.ping().await_nodes() || !cluster_.check_writable()) return reply;
+  conditions_[request.id] = {[](const Cluster& cluster) { return cluster.missing_nodes().empty(); }, std::move(reply)};
+  check_conditions();
+  return std::nullopt;
+}
+
+Calls::Answer Calls::submit(Request& request) {
+  pb::Submit& call = *request.call.mutable_submit();
+  TRY(cluster_.check_room_for_job(call.script().size() + call.environment().size()));
+  pb::Reply reply;
+  TRY_ASSIGN(*reply.mutable_submitted(), cluster_.for_events().submit(request.caller, std::move(call)));
+  return reply;
+}
+
+Calls::Answer Calls::await_job(Request& request) {
+  const JobId job{request.call.await_job().id()};
+  // An ending that is still to be stored may yet be undone, so it is looked for again afterwards.
+  cluster_.when_durable([this, job, id = request.id, caller = request.caller](const Result<>& /*stored*/) {
+    const Result<std::optional<std::uint32_t>> status = cluster_.for_events().exit_status(caller, job);
+    if (!status) return callers_.answer(id, Failure{status.error()});
+    waiters_.emplace(job, id);
+    awaited_[id] = job;
+    if (!*status) return;
+    cluster_.when_durable([this, ending = Ending{job, **status}](const Result<>& stored) {
+      if (stored) announce({ending});
+    });
+  });
+  return std::nullopt;
+}
+
+Calls::Answer Calls::change_jobs(Request& request) {
+  pb::ChangeJobs& call = *request.call.mutable_change_jobs();
+  TRY(resolve_users(*call.mutable_filter()));
+  pb::Reply reply;
+  TRY_ASSIGN(*reply.mutable_jobs_changed(), cluster_.settled().change_jobs(request.caller, call));
+  return reply;
+}
+
+Calls::Answer Calls::list_jobs(Request& request) {
+  pb::ListJobs& query = *request.call.mutable_list_jobs();
+  const Caller& caller = request.caller;
+  TRY(resolve_users(*query.mutable_filter()));
+  const Config& config = cluster_.as_is().config();
+  ListingContext context{to_time(wall_clock()), config.cluster_name, caller.uid,
+                         caller.level == AdminLevel::kAdministrator};
+
+  if (query.has_history()) {
+    if (config.private_jobs && !caller.is_operator()) keep_to_own_jobs(*query.mutable_filter(), caller.uid);
+    // Whatever squeue has shown, sacct shows too.
+    cluster_.when_durable([this, id = request.id, query = std::move(query), context](const Result<>& /*stored*/) {
+      if (const auto link = callers_.take(id)) listings_.send_history(*link, query, context);
+    });
+    return std::nullopt;
+  }
+  TRY_ASSIGN(std::vector<JobSnapshot> jobs, cluster_.settled().snapshot_jobs(caller, query));
+  if (const auto link = callers_.take(request.id))
+    listings_.send_queue(*link, std::move(query), std::move(context), std::move(jobs));
+  return std::nullopt;
+}
+
+Calls::Answer Calls::get_script(Request& request) {
+  TRY_ASSIGN(const std::string digest,
+             cluster_.settled().script_digest(request.caller, request.call.get_script().job()));
+  TRY_ASSIGN(std::optional<std::string> script, find_content(reader_, digest));
+  if (!script) return refuse(message::kBadJobId);
+  pb::Reply reply;
+  reply.set_script(std::move(*script));
+  return reply;
+}
+
+Calls::Answer Calls::get_cluster(Request& request) {
+  // Each part is far below the limit on a message.
+  constexpr int kNodesInAPart = 2000;
+  pb::Reply reply;
+  *reply.mutable_cluster() = cluster_.settled().view(request.caller);
+  if (reply.cluster().nodes_size() <= kNodesInAPart) return reply;
+
+  const auto link = callers_.take(request.id);
+  auto nodes = std::move(*reply.mutable_cluster()->mutable_nodes());
+  reply.mutable_cluster()->clear_nodes();
+  for (int index = 0; link && index < nodes.size(); ++index) {
+    *reply.mutable_cluster()->add_nodes() = std::move(nodes[index]);
+    reply.set_more(index + 1 < nodes.size());
+    if (reply.more() && reply.cluster().nodes_size() < kNodesInAPart) continue;
+    link->queue(reply);
+    reply.Clear();
+  }
+  if (link) link->close_when_sent();
+  return std::nullopt;
+}
+
+Calls::Answer Calls::update_nodes(Request& request) {
+  const pb::UpdateNodes& call = request.call.update_nodes();
+  TRY(cluster_.settled().update_nodes(request.caller, call));
+  log_info("{} changed {}{}{}", request.caller.user, call.nodes(), call.values().has_reason() ? ": " : "",
+           call.values().reason());
+  return pb::Reply{};
+}
+
+Calls::Answer Calls::get_config(Request& /*request*/) {
+  pb::Reply reply;
+  for (const pb::Setting& setting : cluster_.as_is().config().listing)
+    *reply.mutable_config()->add_settings() = setting;
+  return reply;
+}
+
+Calls::Answer Calls::reconfigure(Request& request) {
+  TRY_ASSIGN(std::shared_ptr<const Config> config, load_config_());
+  TRY(cluster_.load(std::move(config)));
+  log_info("{} had the configuration read again", request.caller.user);
+  // The agents register anew at once, and the caller should not find their nodes missing. One that is dead never will.
+  conditions_[request.id] = {[](const Cluster& cluster) { return cluster.missing_nodes().empty(); }};
+  registration_grace_.set(std::chrono::milliseconds{300});
+  reconfiguring_.push_back(request.id);
+  check_conditions();
+  return std::nullopt;
+}
+
+Calls::Answer Calls::manage_accounts(Request& request) {
+  pb::Reply reply;
+  TRY_ASSIGN(*reply.mutable_accounts(),
+             cluster_.for_events().manage_accounts(request.caller, request.call.manage_accounts()));
+  return reply;
+}
+
+Calls::Answer Calls::stop_jobs(Request& request) {
+  TRY(cluster_.check_writable());
+  pb::Reply reply;
+  *reply.mutable_jobs_stopped() = cluster_.settled().stop_jobs();
+  conditions_[request.id] = {[](const Cluster& cluster) { return !cluster.has_jobs_on_responding_nodes(); },
+                             std::move(reply)};
+  check_conditions();
+  return std::nullopt;
+}
+
+}  // namespace sluice

@@ -1,0 +1,31 @@
+// Reads past and present jobs for sacct. It keeps no transaction open between pages, so a slow reader holds up nothing.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "model/job.h"
+#include "model/listing.pb.h"
+#include "store/database.h"
+
+namespace sluice {
+
+class HistoryCursor {
+ public:
+  // Narrows by whichever index suits the query. The database must outlive the cursor.
+  static Result<HistoryCursor> open(Database& database, const pb::ListJobs& query);
+
+  // In order of id and run. Null at the end.
+  Result<JobPtr> next();
+
+ private:
+  explicit HistoryCursor(Database& database) : database_{&database} {}
+  Result<> read_page();
+
+  Database* database_;
+  std::vector<std::int64_t> keys_;
+  std::size_t next_key_ = 0;
+  std::vector<JobPtr> page_;  // Backwards.
+};
+
+}  // namespace sluice
