@@ -23,13 +23,13 @@ function(sluice_library folder)
   target_link_libraries(sluice_${folder} PUBLIC ${ARGN})
 endfunction()
 
-# sluice_program(NAME MAIN file LIBRARY target FOLDER where [STATIC]). The build tree has the installed layout.
+# sluice_program(NAME MAIN file LIBRARIES targets FOLDER where [STATIC]). The build tree has the installed layout.
 # STATIC is for programs whose start-up users wait for: it spares them the dynamic loader. They must not use NSS.
 function(sluice_program name)
-  cmake_parse_arguments(PARSE_ARGV 1 ARG "STATIC" "MAIN;LIBRARY;FOLDER" "")
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "STATIC" "MAIN;FOLDER" "LIBRARIES")
   add_executable(${name} ${ARG_MAIN})
   target_compile_options(${name} PRIVATE ${SLUICE_WARNINGS})
-  target_link_libraries(${name} PRIVATE ${ARG_LIBRARY})
+  target_link_libraries(${name} PRIVATE ${ARG_LIBRARIES})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${ARG_FOLDER})
   if(NOT SLUICE_SANITIZE)
     target_link_options(${name} PRIVATE $<IF:$<BOOL:${ARG_STATIC}>,-static,-Wl$<COMMA>--as-needed>)

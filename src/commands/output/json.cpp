@@ -115,6 +115,10 @@ void JsonDocument::finish(std::string_view cluster, std::span<const std::string>
   });
   key("errors").array([] {});
   key("warnings").array([] {});
+  finish();
+}
+
+void JsonDocument::finish() {
   end_object();
   console_->print("\n");
 }

@@ -27,6 +27,8 @@ class JsonDocument {
 
   // Adds "meta", "errors" and "warnings", and closes the document. The words are those after the command's name.
   void finish(std::string_view cluster, std::span<const std::string> words);
+  // Closes a document that is Sluice's own, and has none of those.
+  void finish();
 
   JsonDocument& key(std::string_view name);
 

@@ -1,0 +1,170 @@
+// The agent's side of its link to the controller.
+#include "node/agent.h"
+
+#include <sys/sysinfo.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "base/limits.h"
+#include "base/process.h"
+#include "base/random.h"
+#include "base/text.h"
+#include "base/time.h"
+#include "base/version.h"
+#include "daemon/log.h"
+#include "daemon/presence.h"
+#include "node/supervisors.h"
+#include "wire/socket.h"
+
+namespace sluice {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kFirstPause = 5ms;
+constexpr auto kLongestPause = 500ms;
+constexpr Seconds kLoadInterval{30};
+
+// Slots are not synced to disk, so they are to be trusted only until the machine restarts. The id is a link's target
+// because a link is made in one step, and needs no block on a disk that may be full.
+Result<std::uint64_t> spool_id(const std::string& spool) {
+  TRY_ASSIGN(const std::string boot, read_file("/proc/sys/kernel/random/boot_id", 100));
+  const std::string path = path_from(spool, format("boot-{}", trim(boot)));
+  for (const std::string& name : list_folder(spool)) {
+    if (name.starts_with("boot-") && !path.ends_with(name)) ::unlink(path_from(spool, name).c_str());
+  }
+  if (::symlink(std::to_string(random_number()).c_str(), path.c_str()) != 0 && errno != EEXIST) return fail_errno(path);
+  TRY_ASSIGN(const std::string target, read_link(path));
+  if (const auto id = parse_number<std::uint64_t>(target)) return *id;
+  return fail("{} is damaged", path);
+}
+
+pb::Machine describe_machine(Time agent_start) {
+  utsname system{};
+  ::uname(&system);
+  struct sysinfo load{};
+  ::sysinfo(&load);
+  pb::Machine machine;
+  machine.set_architecture(system.machine);
+  machine.set_system(format("{} {} {}", system.sysname, system.release, system.version));
+  machine.set_version(std::string{kSlurmVersion});
+  machine.set_boot_time(epoch_seconds(to_time(wall_clock())) - load.uptime);
+  machine.set_agent_start_time(epoch_seconds(agent_start));
+  machine.set_load_hundredths(static_cast<std::uint32_t>(load.loads[1] * 100 >> SI_LOAD_SHIFT));
+  machine.set_free_memory(load.freeram * load.mem_unit / kMebibyte);
+  return machine;
+}
+
+class Agent {
+ public:
+  Agent(const ClusterFolder& folder, const std::string& node, std::string spool, std::uint64_t id,
+        const std::string& prefix, int verbosity)
+      : folder_{folder},
+        node_{node},
+        spool_id_{id},
+        verbosity_{verbosity},
+        supervisors_{loop_,
+                     std::move(spool),
+                     helper_program(prefix, "sluice-supervisor"),
+                     {node, folder.path(), path_from(prefix, "bin")},
+                     {.on_ready = [this] { connect(); },
+                      .on_end = [this](const pb::RunStatus& status) { report_end(status); }}} {}
+
+  Result<> run() {
+    loop_.on_signals({SIGTERM, SIGINT}, [this] { loop_.stop(); });
+    // `sluice up` sends this when it has started a controller.
+    loop_.on_signals({SIGURG}, [this] {
+      if (reconnect_.is_set()) reconnect_.set(0s);
+    });
+    supervisors_.adopt();
+    loop_.run();
+    supervisors_.dismiss_idle();
+    return result_;
+  }
+
+ private:
+  void connect() {
+    Result<Descriptor> socket = connect_to(folder_.agent_socket());
+    if (!socket) return try_later();
+    pb::Report report;
+    pb::Registration& registration = *report.mutable_registration();
+    registration.set_node(node_);
+    registration.set_spool_id(spool_id_);
+    *registration.mutable_machine() = describe_machine(started_);
+    for (pb::RunStatus& status : supervisors_.runs()) *registration.add_runs() = std::move(status);
+
+    const auto link = controller_ = std::make_shared<Link>(loop_, std::move(*socket));
+    link->send(report);
+    link->start(
+        {.on_frame = [this](std::string_view frame) { take_order(frame); }, .on_close = [this] { try_later(); }});
+  }
+
+  void try_later() {
+    if (std::exchange(is_welcome_, false))
+      log_info("node {} has lost contact with the controller; its jobs go on", node_);
+    controller_.reset();
+    reconnect_.set(pause_);
+    pause_ = std::min<std::chrono::milliseconds>(2 * pause_, kLongestPause);
+  }
+
+  void take_order(std::string_view frame) {
+    pb::Order order;
+    if (!parse_frame(frame, order)) return log_error("an order from the controller is malformed");
+    if (order.has_rejection()) {
+      result_ = fail("the controller has refused this agent: {}", order.rejection());
+      return loop_.stop();
+    }
+    if (!order.has_welcome()) return supervisors_.obey(std::move(order));
+    set_log_level(static_cast<LogLevel>(order.welcome().log_level()), verbosity_);
+    log_info("node {} has joined the cluster", node_);
+    is_welcome_ = true;
+    pause_ = kFirstPause;
+    load_timer_.set(kLoadInterval);
+  }
+
+  void report_end(const pb::RunStatus& status) {
+    pb::Report report;
+    *report.mutable_status() = status;
+    if (controller_) controller_->send(report);
+  }
+
+  void report_load() {
+    if (!controller_) return;
+    pb::Report report;
+    *report.mutable_machine() = describe_machine(started_);
+    controller_->send(report);
+    load_timer_.set(kLoadInterval);
+  }
+
+  const ClusterFolder& folder_;
+  std::string node_;
+  std::uint64_t spool_id_;
+  int verbosity_;
+  Time started_ = to_time(wall_clock());
+
+  EventLoop loop_;
+  Supervisors supervisors_;
+  std::shared_ptr<Link> controller_;
+  bool is_welcome_ = false;
+  std::chrono::milliseconds pause_ = kFirstPause;
+  Timer reconnect_{loop_, [this] { connect(); }};
+  Timer load_timer_{loop_, [this] { report_load(); }};
+  Result<> result_;
+};
+
+}  // namespace
+
+Result<> run_agent(const ClusterFolder& folder, const std::string& node, int verbosity) {
+  set_log_level(LogLevel::kInfo, verbosity);
+  TRY_ASSIGN(const Descriptor lock, become_daemon(agent_lock(folder, node)));
+  TRY_ASSIGN(const std::string prefix, installation_prefix());
+  std::string spool = folder.file("spool/" + node);
+  TRY(make_folders(spool, 0711));
+  TRY_ASSIGN(const std::uint64_t id, spool_id(spool));
+  return Agent{folder, node, std::move(spool), id, prefix, verbosity}.run();
+}
+
+}  // namespace sluice

@@ -1,0 +1,82 @@
+#include "node/job_environment.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "base/files.h"
+#include "base/limits.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "wire/cluster_folder.h"
+
+namespace sluice {
+namespace {
+
+constexpr std::string_view kZero{"\0", 1};
+
+// What the user's login shell ends up with, or if that fails or takes too long, what it starts with.
+std::string login_variables(const pb::Launch& launch) {
+  constexpr unsigned kLongestLoginSeconds = 120;
+  constexpr std::string_view kMark = "SLUICE_ENVIRONMENT_FOLLOWS\n";
+  const pb::Login& login = launch.login();
+  const std::string& user = launch.owner().user();
+  std::vector<std::string> start = plain_environment();
+  start.insert(start.end(), {"HOME=" + login.home(), "SHELL=" + login.shell(), "USER=" + user, "LOGNAME=" + user});
+
+  // A file and not a pipe, which a program that the profile leaves running would hold open.
+  const Descriptor output{::memfd_create("environment", MFD_CLOEXEC)};
+  const pid_t shell = output ? ::fork() : -1;
+  if (shell == 0) {
+    const int nothing = ::open("/dev/null", O_RDWR | O_CLOEXEC);
+    ::dup2(nothing, STDIN_FILENO);
+    ::dup2(output.get(), STDOUT_FILENO);
+    ::dup2(nothing, STDERR_FILENO);
+    if (::chdir(login.home().c_str()) != 0 && ::chdir("/") != 0) ::_exit(1);
+    ::alarm(kLongestLoginSeconds);
+    const std::vector<std::string> words{"-" + login.shell().substr(login.shell().rfind('/') + 1), "-c",
+                                         format("echo {}; exec /usr/bin/env -0", trim(kMark))};
+    ::execve(login.shell().c_str(), to_argv(words).data(), to_argv(start).data());
+    ::_exit(1);
+  }
+  if (shell > 0 && ::waitpid(shell, nullptr, 0) == shell && ::lseek(output.get(), 0, SEEK_SET) == 0) {
+    const std::string text = read_all(output.get(), "the login environment", kMaxEnvironmentBytes).value_or("");
+    if (const std::size_t mark = text.find(kMark); mark != std::string::npos) return text.substr(mark + kMark.size());
+  }
+  return join(start, kZero);
+}
+
+}  // namespace
+
+std::vector<std::string> job_environment(const pb::Launch& launch, const pb::Environment& submitted, const Site& site) {
+  const std::string local = format("{}={}{}PWD={}{}SLURM_TASK_PID={}", kFolderVariable, site.cluster_folder, kZero,
+                                   launch.work_dir(), kZero, ::getpid());
+  std::string login;
+  if (submitted.from_login()) {
+    login = std::string{kZero} + login_variables(launch);
+    // Slurm's commands would be on the login PATH.
+    const std::string path = format("{}PATH=", kZero);
+    if (const std::size_t at = login.find(path); at != std::string::npos)
+      login.insert(at + path.size(), site.commands_folder + ':');
+  }
+
+  std::vector<std::string> variables;
+  std::unordered_set<std::string_view> settled;
+  for (const std::string* source :
+       {&local, &launch.job_variables(), &submitted.variables(), &std::as_const(login), &launch.default_variables()}) {
+    const std::vector<std::string_view> entries = split(*source, kZero);
+    // Backwards, since within a source too the later one wins.
+    for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
+      const std::string_view name = entry->substr(0, entry->find('='));
+      if (settled.insert(name).second && name.size() < entry->size()) variables.emplace_back(*entry);
+    }
+  }
+  std::ranges::reverse(variables);
+  return variables;
+}
+
+}  // namespace sluice

@@ -1,0 +1,163 @@
+#include "node/running_job.h"
+
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+
+#include "base/display.h"
+#include "base/files.h"
+#include "base/time_text.h"
+#include "node/job_process.h"
+#include "node/process_tree.h"
+
+namespace sluice {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A process may be forked while a sweep is under way, so killing is repeated.
+constexpr auto kKillInterval = 100ms;
+
+void add_usage(pb::Usage& total, const rusage& used) {
+  constexpr std::uint64_t kBlockBytes = 512;
+  const auto count = [](long number) { return static_cast<std::uint64_t>(number); };
+  const auto microseconds = [&](timeval time) { return count(time.tv_sec) * 1'000'000 + count(time.tv_usec); };
+  total.set_user_microseconds(total.user_microseconds() + microseconds(used.ru_utime));
+  total.set_system_microseconds(total.system_microseconds() + microseconds(used.ru_stime));
+  total.set_max_rss_kibibytes(std::max(total.max_rss_kibibytes(), count(used.ru_maxrss)));
+  total.set_major_faults(total.major_faults() + count(used.ru_majflt));
+  total.set_bytes_read(total.bytes_read() + count(used.ru_inblock) * kBlockBytes);
+  total.set_bytes_written(total.bytes_written() + count(used.ru_oublock) * kBlockBytes);
+}
+
+}  // namespace
+
+RunningJob::RunningJob(pb::Launch launch, const std::string& script_path, const Site& site, std::span<char> cause_page)
+    : launch_{std::move(launch)}, site_{site}, cause_page_{cause_page} {
+  cause_page_.front() = '\0';
+  const pid_t child = ::fork();
+  if (child == 0) {
+    const std::string cause = exec_script(launch_, script_path, site).message;
+    cause_page_[cause.copy(cause_page_.data(), cause_page_.size() - 1)] = '\0';
+    ::_exit(1);
+  }
+  if (child < 0) {
+    outcome_.set_kind(pb::Outcome::LOST);
+    outcome_.set_cause(fail_errno(format("node {} cannot start a process", site.node)).error().message);
+    return;
+  }
+  script_ = child;
+  launch_.clear_environment();
+  control(pb::Control{launch_.control()});
+}
+
+void RunningJob::control(const pb::Control& wanted) {
+  *launch_.mutable_control() = wanted;
+  if (wanted.stop()) return terminate(pb::Outcome::STOPPED, wanted.stop_cause(), wall_clock());
+  if (is_terminating_ || wanted.suspended() == is_suspended_) return;
+  is_suspended_ = wanted.suspended();
+  if (is_suspended_) {
+    stop_descendants();
+  } else {
+    signal_descendants({SIGCONT});
+  }
+}
+
+void RunningJob::signal(const pb::Signal& order) const {
+  const int number = static_cast<int>(order.signal());
+  if (order.whole_job()) {
+    signal_descendants({number});
+  } else if (script_ != 0) {
+    ::kill(script_, number);
+  }
+}
+
+// From a child, since the file is the user's, and not for long, since it may be on a file system that hangs.
+void RunningJob::note(std::string_view text) const {
+  constexpr int kLongestWaitMilliseconds = 500;
+  const pid_t writer = ::fork();
+  if (writer == 0) {
+    append_to_errors(launch_, printable(text));
+    ::_exit(0);
+  }
+  const Descriptor handle{writer > 0 ? static_cast<int>(::syscall(SYS_pidfd_open, writer, 0)) : -1};
+  pollfd exited{.fd = handle.get(), .events = POLLIN};
+  if (handle && ::poll(&exited, 1, kLongestWaitMilliseconds) == 1) ::waitpid(writer, nullptr, 0);
+}
+
+void RunningJob::abandon(std::string cause) {
+  if (!is_terminating_ && script_ != 0) outcome_.set_cause(std::move(cause));
+  terminate(pb::Outcome::LOST, "DUE TO NODE FAILURE", wall_clock());
+}
+
+void RunningJob::terminate(pb::Outcome::Kind as, std::string_view cause, Instant now) {
+  const Seconds grace{launch_.control().kill_wait()};
+  kill_time_ = std::min<Instant>(kill_time_, now + grace);
+  if (script_ == 0 || std::exchange(is_terminating_, true)) return;
+  outcome_.set_kind(as);
+  note(format("*** JOB {} ON {} CANCELLED AT {}{}{} ***", id().job(), site_.node, format_time(to_time(now)),
+              cause.empty() ? "" : " ", cause));
+  if (grace > 0s) signal_descendants({SIGTERM, SIGCONT});
+}
+
+void RunningJob::take_exit_status(int status) {
+  script_ = 0;
+  if (WIFSIGNALED(status)) outcome_.set_signal(static_cast<std::uint32_t>(WTERMSIG(status)));
+  if (WIFEXITED(status)) outcome_.set_exit_status(static_cast<std::uint32_t>(WEXITSTATUS(status)));
+  if (cause_page_.front() == '\0') return;
+  outcome_.set_kind(pb::Outcome::NOT_STARTED);
+  outcome_.set_cause(std::string{cause_page_.begin(), std::ranges::find(cause_page_, '\0')});
+}
+
+bool RunningJob::reap() {
+  while (true) {
+    int status = 0;
+    rusage used{};
+    const pid_t pid = ::wait4(-1, &status, WNOHANG | __WALL, &used);
+    if (pid <= 0) return pid == 0;
+    add_usage(*outcome_.mutable_usage(), used);
+    if (pid != script_) continue;
+    take_exit_status(status);
+    // As in Slurm, what the script leaves behind gets no grace.
+    kill_time_ = {};
+  }
+}
+
+Instant RunningJob::warning_time() const {
+  const bool is_due =
+      !was_warned_ && !is_terminating_ && launch_.warning().to_batch_shell() && launch_.control().has_limit_time();
+  return is_due ? to_time(launch_.control().limit_time()) - Seconds{launch_.warning().seconds_before_end()} : kNever;
+}
+
+Instant RunningJob::stop_time() const {
+  return !is_terminating_ && launch_.control().has_stop_time() ? to_time(launch_.control().stop_time()) : kNever;
+}
+
+Instant RunningJob::next_deadline() const {
+  return script_ == 0 ? kill_time_ : std::min({kill_time_, warning_time(), stop_time()});
+}
+
+std::optional<pb::Outcome> RunningJob::advance(Instant now) {
+  if (!reap()) {
+    outcome_.set_end_time(epoch_seconds(to_time(now)));
+    return std::move(outcome_);
+  }
+  if (script_ != 0 && now >= warning_time()) {
+    was_warned_ = true;
+    ::kill(script_, static_cast<int>(launch_.warning().signal()));
+  }
+  if (script_ != 0 && now >= stop_time()) terminate(pb::Outcome::TIMED_OUT, "DUE TO TIME LIMIT", now);
+  if (now >= kill_time_) {
+    signal_descendants({SIGKILL});
+    kill_time_ = now + kKillInterval;
+  }
+  return std::nullopt;
+}
+
+}  // namespace sluice
