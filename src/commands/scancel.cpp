@@ -247,7 +247,10 @@ int run_scancel(Console& console, Words words) {
     return 1;
   }
   const Result<int> status = carry_out(console, settings, *jobs, *change);
-  return status ? *status : console.error(status.error());
+  if (status) return *status;
+  const std::string_view cause = status.error().message;
+  if (!cause.starts_with(message::kUnknownUser)) return console.error(status.error());
+  return console.error(format("Invalid user name: {}", cause.substr(message::kUnknownUser.size())));
 }
 
 }  // namespace sluice

@@ -36,5 +36,6 @@ inline constexpr std::string_view kNoSuchNodes = "Requested node configuration i
 inline constexpr std::string_view kNodesNotInPartition = "Requested nodes not in this partition";
 inline constexpr std::string_view kPartitionClosed = "Required partition not available (inactive or drain)";
 inline constexpr std::string_view kTimedOut = "Socket timed out on send/recv operation";
+inline constexpr std::string_view kUnknownUser = "Invalid user: ";  // Followed by the name.
 
 }  // namespace sluice::message

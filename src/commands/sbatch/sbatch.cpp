@@ -1,5 +1,4 @@
 // sbatch: gathers a script, its options and its environment into one Submit call.
-#include <sys/random.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -76,9 +75,6 @@ Result<pb::Call> prepare(Console& console, JobOptions& options, Script script, W
     return fail("the job's options are {} bytes, larger than the limit of {} bytes", size, kMaxJobOptionBytes);
   }
 
-  std::uint64_t key = 0;
-  if (::getrandom(&key, sizeof key, 0) != sizeof key) return fail_errno("cannot draw a random number");
-  submit.set_key(key);
   submit.set_script(std::move(script.text));
   if (options.test_only) submit.set_test_only(true);
   return call;

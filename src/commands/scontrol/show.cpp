@@ -4,6 +4,7 @@
 #include "base/display.h"
 #include "base/host_list.h"
 #include "commands/host_file.h"
+#include "commands/output/json.h"
 #include "commands/scontrol/session.h"
 
 namespace sluice {
@@ -44,10 +45,21 @@ int show_host_list(Console& console, const ShowStyle& /*style*/, std::string_vie
 }
 
 // None can be made, but tools ask all the same.
-int show_reservations(Console& console, const ShowStyle& /*style*/, std::string_view name) {
-  console.print(name.empty() ? "No reservations in the system\n"
-                             : format("Reservation {} not found\n", printable(name)));
-  return name.empty() ? 0 : 1;
+int show_reservations(Console& console, const ShowStyle& style, std::string_view name) {
+  if (!name.empty()) {
+    console.print(format("Reservation {} not found\n", printable(name)));
+    return 1;
+  }
+  if (!style.json) {
+    console.print("No reservations in the system\n");
+    return 0;
+  }
+  const Result<std::string> cluster = check_cluster_names("all");
+  if (!cluster) return console.error(cluster.error());
+  JsonDocument json{console};
+  json.key("reservations").array([] {});
+  json.finish(*cluster, std::vector<std::string>{"show", "reservations", "--json"});
+  return 0;
 }
 
 struct Entity {
@@ -66,8 +78,8 @@ constexpr auto kEntities = std::to_array<Entity>({
     {"partitionname", 10, show_partitions, true},
     {"config", 1, show_config, true},
     {"licenses", 2, show_licenses, true},
-    {"reservations", 1, show_reservations},
-    {"reservationname", 12, show_reservations},
+    {"reservations", 1, show_reservations, true},
+    {"reservationname", 12, show_reservations, true},
     {"hostnames", 5, show_host_names},
     {"hostlist", 5, show_host_list<Order::kAsGiven>},
     {"hostlistsorted", 9, show_host_list<Order::kSorted>},
