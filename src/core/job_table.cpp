@@ -1,9 +1,13 @@
 #include "core/job_table.h"
 
+#include "base/text.h"
+
 namespace sluice {
 namespace {
 
-std::uint32_t hash_of(std::string_view name) { return static_cast<std::uint32_t>(std::hash<std::string_view>{}(name)); }
+std::uint32_t hash_of(std::string_view name) {
+  return static_cast<std::uint32_t>(std::hash<std::string>{}(to_lower(name)));
+}
 
 }  // namespace
 
@@ -80,7 +84,7 @@ std::vector<JobPtr> JobTable::unfinished_named(std::string_view name) const {
   const std::uint32_t hash = hash_of(name);
   std::vector<JobPtr> jobs;
   for (auto key = by_name_.lower_bound({hash}); key != by_name_.end() && key->name_hash == hash; ++key) {
-    if (const JobPtr& job = unfinished_.at(key->id); job->name() == name) jobs.push_back(job);
+    if (const JobPtr& job = unfinished_.at(key->id); equals_ignoring_case(job->name(), name)) jobs.push_back(job);
   }
   return jobs;
 }

@@ -49,6 +49,7 @@ class JobTable {
   // The ended job that ended first.
   [[nodiscard]] JobPtr longest_ended() const;
 
+  // In any letter case.
   [[nodiscard]] std::vector<JobPtr> unfinished_named(std::string_view name) const;
   // Among the unfinished jobs of the same name and user: one that is on nodes, or else the first submitted.
   [[nodiscard]] JobPtr first_namesake(const Job& job) const;

@@ -2,6 +2,8 @@
 
 #include <absl/container/btree_set.h>
 
+#include "base/text.h"
+
 namespace sluice {
 namespace {
 
@@ -57,8 +59,9 @@ void QueueFilter::scan(const JobTable& jobs, absl::FunctionRef<void(const JobPtr
   if (filter_->names().empty()) {
     for (const auto& [id, job] : jobs.unfinished()) offer(job);
   }
-  for (const std::string_view name :
-       absl::btree_set<std::string_view>{filter_->names().begin(), filter_->names().end()}) {
+  absl::btree_set<std::string> names;
+  for (const std::string& name : filter_->names()) names.insert(to_lower(name));
+  for (const std::string& name : names) {
     for (const JobPtr& job : jobs.unfinished_named(name)) offer(job);
   }
   if ((states_ & ~kUnfinished) == 0) return;
