@@ -12,7 +12,7 @@ namespace sluice {
 // Those are separated by commas or white space; a remark after # and a count after * are dropped.
 Result<std::string> host_list_or_file(std::string_view text);
 
-// The same for the nodes that a request requires and excludes.
-Result<> read_host_files(pb::Request& request);
+// The same for the nodes that a request requires and excludes, which are then sorted and folded, without repeats.
+Result<> settle_host_lists(pb::Request& request);
 
 }  // namespace sluice

@@ -154,6 +154,8 @@ Result<> add_jobs(JobFilter& filter, std::string_view list) {
   return {};
 }
 
+bool names_steps(const JobFilter& filter) { return std::ranges::any_of(filter.jobs(), &pb::JobRef::has_step); }
+
 bool user_agrees(Console& console, std::string_view question) {
   while (true) {
     console.print(question);
@@ -165,10 +167,12 @@ bool user_agrees(Console& console, std::string_view question) {
 
 // Narrows the filter to the jobs that the user agrees to. False if there are none.
 Result<bool> confirm_each(Console& console, JobFilter& filter) {
-  if (std::ranges::any_of(filter.jobs(), &pb::JobRef::has_step)) return fail("--interactive takes jobs, not steps");
+  if (names_steps(filter)) return fail("--interactive takes jobs, not steps");
   JobQuery query;
   query.filter() = filter;
   query.message().set_hidden_partitions(true);
+  query.message().clear_max_indices_bytes();
+  query.sort_by("Label");
   const std::size_t label = query.want("Label");
   const std::size_t name = query.want("JobName");
   const std::size_t partition = query.want("Partition");
@@ -176,8 +180,9 @@ Result<bool> confirm_each(Console& console, JobFilter& filter) {
   // All are fetched before the first is asked about, so that the controller never waits for an answer.
   std::vector<std::pair<std::string, std::string>> questions;
   const auto take_row = [&](Cells job) {
-    questions.emplace_back(job[label].text, format("Cancel job_id={} name={} partition={} [y/n]? ", job[label].text,
-                                                   job[name].text, job[partition].text));
+    const std::string id = job[label].is_text() ? std::string{job[label].text} : std::to_string(job[label].number);
+    questions.emplace_back(
+        id, format("Cancel job_id={} name={} partition={} [y/n]? ", id, job[name].text, job[partition].text));
   };
   TRY(query.fetch([](std::string_view /*cluster*/) {}, take_row));
 
@@ -197,8 +202,8 @@ std::string describe_action(const ChangeJobs& change) {
 // A plain cancel of a job that is already gone has had its effect, so it succeeds, and in silence.
 int report(Console& console, const Settings& settings, const ChangeJobs& change, const pb::JobsChanged& outcome) {
   constexpr int kDeniedStatus = 210;
-  const bool is_plain_cancel =
-      change.verb() == ChangeJobs::CANCEL && settings.filter.ByteSizeLong() == 0 && !settings.state;
+  const bool is_plain_cancel = change.verb() == ChangeJobs::CANCEL && settings.filter.ByteSizeLong() == 0 &&
+                               !settings.state && !names_steps(change.filter());
   for (const std::string& job : outcome.changed()) {
     console.complain(format("scancel: {} {}", describe_action(change), job));
   }
@@ -210,7 +215,7 @@ int report(Console& console, const Settings& settings, const ChangeJobs& change,
     const std::string& cause = refusal.problem().message();
     const bool is_gone = cause == message::kBadJobId || cause == message::kAlreadyDone;
     const bool is_step = refusal.job().contains('.');
-    const bool is_failure = !is_gone || !is_plain_cancel || is_step;
+    const bool is_failure = !is_gone || !is_plain_cancel;
     if (settings.verbose) console.complain(format("scancel: {} {}", describe_action(change), refusal.job()));
     if (settings.verbose || (is_failure && !(is_gone && settings.quiet))) {
       console.error(to_error(refusal.problem()),

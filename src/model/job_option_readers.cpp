@@ -139,7 +139,8 @@ Result<> memory(JobOptions& options, OptionValue value) {
   TRY_ASSIGN(const std::uint64_t amount, to_mebibytes(value));
   pb::Request& request = *options.spec.mutable_request();
   const auto earlier_kind = request.memory_case();
-  if (value.name == "mem") {
+  // Zero means all of a node's memory, whichever option says it.
+  if (value.name == "mem" || amount == 0) {
     request.set_memory_per_node(amount);
   } else {
     request.set_memory_per_cpu(amount);

@@ -42,9 +42,7 @@ std::optional<std::string> fit_nodes_to_tasks(pb::Request& request) {
 
   std::size_t nodes = request.min_nodes();
   if (nodes == 0 && request.has_required_nodes()) {
-    std::vector<std::string> names = expand_hosts(request.required_nodes()).value_or(std::vector<std::string>{});
-    std::ranges::sort(names);
-    nodes = names.size() - std::ranges::unique(names).size();
+    nodes = expand_hosts(request.required_nodes()).value_or(std::vector<std::string>{}).size();
   }
   if (nodes <= tasks) return std::nullopt;
   request.set_min_nodes(tasks);
@@ -82,6 +80,7 @@ Result<std::optional<std::string>> settle_job_options(JobOptions& options) {
   if (options.memory_clash) return fail("--mem, --mem-per-cpu, and --mem-per-gpu are mutually exclusive.");
   if (options.quiet && options.verbose) return fail("don't specify both --verbose (-v) and --quiet (-Q)");
 
+  if (options.spec.array().empty()) options.spec.clear_array();
   pb::Terms& terms = *options.spec.mutable_terms();
   if (terms.has_fixed_priority() && terms.fixed_priority() == 0) {
     terms.clear_fixed_priority();

@@ -57,7 +57,7 @@ Result<> describe_origin(pb::Details& details, const Script& script, Words words
 }
 
 Result<pb::Call> prepare(Console& console, JobOptions& options, Script script, Words words, Words arguments) {
-  TRY(read_host_files(*options.spec.mutable_request()));
+  TRY(settle_host_lists(*options.spec.mutable_request()));
   TRY_ASSIGN(const std::optional<std::string> warning, settle_job_options(options));
   if (warning && !options.quiet) console.complain(format("sbatch: warning: {}", *warning));
   if (options.quiet) options.warnings.clear();

@@ -19,7 +19,10 @@ std::optional<pb::JobRef> parse_whole_job(std::string_view text) {
 }
 
 // Slurm writes "CAUSE for job 12", but "12_4-9: CAUSE" for the tasks of an array.
-int report_refusal(const Session& session, ChangeJobs::Verb verb, std::string_view job, const Error& error) {
+int report_refusal(const Session& session, ChangeJobs::Verb verb, std::string_view job, Error error) {
+  // The line that Slurm puts first is for sbatch alone.
+  if (error.hint.empty()) error.hint = error.preface;
+  error.preface.clear();
   if (verb == ChangeJobs::NOTIFY) return session.complain(error, "job notify failure: ");
   if (job.contains('_')) {
     std::string tasks{split_once(job, '%').before};

@@ -122,7 +122,7 @@ Result<> finish(Update& update) {
     if (spec.terms().ByteSizeLong() == 0) spec.clear_terms();
   }
   if (!update.user.empty()) update.change.mutable_filter()->add_users(update.user);
-  if (spec.has_request()) TRY(read_host_files(*spec.mutable_request()));
+  if (spec.has_request()) TRY(settle_host_lists(*spec.mutable_request()));
   if (spec.details().has_work_dir()) {
     TRY_ASSIGN(const std::string folder, current_folder());
     spec.mutable_details()->set_work_dir(path_from(folder, spec.details().work_dir()));

@@ -65,8 +65,8 @@ TEST(JobOptions, MemoryOptionsClashOnlyWithinOneSource) {
 TEST(JobOptions, AJobGetsNoMoreNodesThanTasks) {
   EXPECT_EQ(request("-N3 -n2").min_nodes(), 2U);
   EXPECT_EQ(request("-N1-4 -n2").max_nodes(), 2U);
-  EXPECT_EQ(request("-w n[1-3],n1 -n2").max_nodes(), 2U);
-  EXPECT_FALSE(request("-w n1,n1 -n1").has_max_nodes());
+  EXPECT_EQ(request("-w n[1-3] -n2").max_nodes(), 2U);
+  EXPECT_FALSE(request("-w n1 -n1").has_max_nodes());
 }
 
 TEST(JobOptions, SocketsCoresAndThreadsImplyTasks) {
