@@ -14,6 +14,8 @@ std::string shown(const ClusterDraft& draft) {
   return show(draft.*member);
 }
 
+std::string show_if_set(const std::string& text) { return text; }
+
 // A key that is read into a member, and shown from it.
 template <auto member, auto parse, auto show>
 constexpr Key<ClusterDraft> bound(std::string_view name) {
@@ -268,7 +270,7 @@ constexpr auto kKeys = std::to_array<Key<ClusterDraft>>({
     {"SlurmSchedLogFile", &gap::kLogging},
     {"SlurmSchedLogLevel", &gap::kLogging},
     {.name = "SlurmstepdParameters", .read = read_tuning_words},
-    bound<&Config::administrator, read_text, show_text>("SlurmUser"),
+    bound<&Config::administrator, read_text, show_if_set>("SlurmUser"),
     {"SrunEpilog", &gap::kProgram},
     {"SrunPortRange", &gap::kSteps},
     {"SrunProlog", &gap::kProgram},

@@ -66,7 +66,7 @@ Value used_gres(const Node& node) {
 }
 
 // A line of sinfo's that has no nodes has no state either.
-template <std::string (NodeState::*words)() const>
+template <std::string (NodeCondition::*words)() const>
 Value state(const Node& node) {
   return if_known(node.view->has_spec(), {node.state.rank(), (node.state.*words)()});
 }
@@ -131,7 +131,7 @@ constexpr auto kFields = std::to_array<Field<Node>>({
     {reserved_cores, kNumber, "CoreSpecCount", "specialized_cores"},
     {get_if_any<&NodeSpec::reserved_memory>, kNumber, "MemSpecLimit", "specialized_memory"},
     {},
-    {state<&NodeState::complete>, kStates, "State", "state", {0, "StateComplete", "STATECOMPLETE"}},
+    {state<&NodeCondition::complete>, kStates, "State", "state", {0, "StateComplete", "STATECOMPLETE"}},
     {get<&NodeSpec::threads_per_core>, kNumber, "ThreadsPerCore", "threads", {'Z', "Threads", "THREADS", kLeast}},
     {get<&NodeSpec::tmp_disk>, kNumber, "TmpDisk", "temporary_disk", {'d', "Disk", "TMP_DISK", kLeast}},
     {get<&NodeSpec::weight>, kNumber, "Weight", "weight", {'w', "Weight", "WEIGHT", kLeast}},
@@ -159,8 +159,8 @@ constexpr auto kFields = std::to_array<Field<Node>>({
     {},
     {get_if_any<&NodeStatus::extra>, kText, "Extra", "extra", {0, "Extra", "EXTRA"}},
 
-    {state<&NodeState::code>, kStates, "", "", {'t', "StateCompact", "STATE"}},
-    {state<&NodeState::name>, kStates, "", "", {'T', "StateLong", "STATE"}},
+    {state<&NodeCondition::code>, kStates, "", "", {'t', "StateCompact", "STATE"}},
+    {state<&NodeCondition::name>, kStates, "", "", {'T', "StateLong", "STATE"}},
     {get<&NodeStatus::reason>, kReason, "", "reason", {'E', "Reason", "REASON"}},
     {moment<&NodeStatus::reason_time>, kMoment, "", "reason_changed_at", {'H', "TimeStamp", "TIMESTAMP"}},
     {get<&NodeStatus::reason_user>, kUser, "", "reason_set_by_user", {'u', "User", "USER"}},

@@ -51,7 +51,11 @@ Value starred_name(const Partition& partition) {
   return partition.spec->name() + (partition.spec->is_default() ? "*" : "");
 }
 
-Value state(const Partition& partition) { return {partition.spec->state(), Spec::State_Name(partition.spec->state())}; }
+Value state(const Partition& partition) {
+  constexpr std::array kRising{Spec::INACTIVE, Spec::DOWN, Spec::DRAIN, Spec::UP};
+  const Spec::State now = partition.spec->state();
+  return {std::ranges::find(kRising, now) - kRising.begin(), Spec::State_Name(now)};
+}
 
 Value job_size(const Partition& partition) {
   const Spec& spec = *partition.spec;

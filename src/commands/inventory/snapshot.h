@@ -11,13 +11,13 @@
 #include "base/result.h"
 #include "commands/console.h"
 #include "model/cluster.pb.h"
-#include "model/node_state.h"
+#include "model/node_condition.h"
 
 namespace sluice::inventory {
 
 struct Node {
   const pb::NodeView* view = &pb::NodeView::default_instance();
-  NodeState state;
+  NodeCondition state;
   std::string partitions;  // Their names, separated by commas.
   bool listed = true;      // False if it is only in partitions that are not listed.
 

@@ -17,12 +17,12 @@ RecordWriter& RecordWriter::add_or_null(std::string_view key, std::string_view v
 }
 
 RecordWriter& RecordWriter::end_line() {
-  if (!one_line_ && !separator_.empty()) separator_ = "\n   ";
+  if (!separator_.empty()) separator_ = spacing_.between_lines;
   return *this;
 }
 
 void RecordWriter::end_record() {
-  console_->print(one_line_ ? "\n" : "\n\n");
+  console_->print(spacing_.after_record);
   separator_ = {};
 }
 

@@ -7,9 +7,16 @@
 
 namespace sluice {
 
+// How records of several lines are set out.
+struct RecordSpacing {
+  std::string_view between_lines = "\n   ";
+  std::string_view after_record = "\n\n";
+};
+
 class RecordWriter {
  public:
-  RecordWriter(Console& console, bool one_line) : console_{&console}, one_line_{one_line} {}
+  RecordWriter(Console& console, bool one_line, RecordSpacing spacing = {})
+      : console_{&console}, spacing_{one_line ? RecordSpacing{" ", "\n"} : spacing} {}
 
   RecordWriter& add(std::string_view key, std::string_view value);
   // The same, with Slurm's "(null)" for an empty value.
@@ -22,7 +29,7 @@ class RecordWriter {
 
  private:
   Console* console_;
-  bool one_line_;
+  RecordSpacing spacing_;
   std::string_view separator_;  // What the next key must follow.
 };
 

@@ -13,12 +13,9 @@ using inventory::Node;
 using inventory::Partition;
 using inventory::Snapshot;
 
-// The records that a listing has found, and what to say of those that it has not.
+// For each that was asked for, the subject, or the words that say that there is none.
 template <class Subject>
-struct Found {
-  std::vector<const Subject*> records;
-  std::vector<std::string> misses;
-};
+using Found = std::vector<std::expected<const Subject*, std::string>>;
 
 template <class Subject>
 struct Listing {
@@ -27,6 +24,7 @@ struct Listing {
   inventory::Fields<Subject> fields;
   Result<Found<Subject>> (*find)(const Snapshot& snapshot, const ShowStyle& style, std::string_view name);
   std::string_view when_empty;
+  RecordSpacing spacing;
 };
 
 template <class Subject>
@@ -45,10 +43,15 @@ void print_json(Console& console, const Listing<Subject>& kind, const Found<Subj
   const inventory::JsonRecords<Subject> records{kind.fields};
   JsonDocument json{console};
   json.key(kind.noun).array([&] {
-    for (const Subject* const subject : found.records) records.write(json, *subject);
+    for (const auto& subject : found) {
+      if (subject) records.write(json, **subject);
+    }
   });
   json.key("last_update").optional_number(epoch_seconds(to_time(wall_clock())));
   json.finish(cluster, std::vector<std::string>{"show", std::string{kind.noun}, "--json"});
+  for (const auto& subject : found) {
+    if (!subject) console.complain(subject.error());
+  }
 }
 
 template <class Subject>
@@ -60,22 +63,25 @@ int show(Console& console, const ShowStyle& style, std::string_view name, const 
 
   if (style.json) {
     print_json(console, kind, *found, snapshot->cluster());
-    for (const std::string& miss : found->misses) console.complain(miss);
   } else {
-    RecordWriter writer{console, style.one_line};
-    for (const Subject* const subject : found->records) print_record(writer, kind.fields, *subject, style.detail > 0);
-    // Slurm prints these on standard output.
-    for (const std::string& miss : found->misses) console.print(printable(miss) + '\n');
-    if (name.empty() && found->records.empty()) console.print(kind.when_empty);
+    RecordWriter writer{console, style.one_line, kind.spacing};
+    for (const auto& subject : *found) {
+      if (subject) {
+        print_record(writer, kind.fields, **subject, style.detail > 0);
+      } else {
+        console.print(printable(subject.error()) + '\n');  // On standard output, as in Slurm.
+      }
+    }
+    if (name.empty() && found->empty()) console.print(kind.when_empty);
   }
-  return found->misses.empty() ? 0 : 1;
+  return std::ranges::all_of(*found, [](const auto& subject) { return subject.has_value(); }) ? 0 : 1;
 }
 
 Result<Found<Node>> find_nodes(const Snapshot& snapshot, const ShowStyle& style, std::string_view list) {
   Found<Node> found;
   if (list.empty()) {
     for (const Node& node : snapshot.nodes()) {
-      if ((node.listed || style.all) && (!node.spec().future() || style.future)) found.records.push_back(&node);
+      if ((node.listed || style.all) && (!node.spec().future() || style.future)) found.emplace_back(&node);
     }
     return found;
   }
@@ -85,9 +91,9 @@ Result<Found<Node>> find_nodes(const Snapshot& snapshot, const ShowStyle& style,
   for (const std::string& name : names) {
     const auto node = std::ranges::lower_bound(nodes, std::string_view{name}, host_less, name_of);
     if (node != nodes.end() && name_of(*node) == name) {
-      found.records.push_back(&*node);
+      found.emplace_back(&*node);
     } else {
-      found.misses.push_back(format("Node {} not found", name));
+      found.emplace_back(std::unexpect, format("Node {} not found", name));
     }
   }
   return found;
@@ -97,10 +103,10 @@ Result<Found<Partition>> find_partitions(const Snapshot& snapshot, const ShowSty
   Found<Partition> found;
   for (const Partition& partition : snapshot.partitions()) {
     if ((partition.listed || style.all) && (name.empty() || partition.spec->name() == name)) {
-      found.records.push_back(&partition);
+      found.emplace_back(&partition);
     }
   }
-  if (!name.empty() && found.records.empty()) found.misses.push_back(format("Partition {} not found", name));
+  if (!name.empty() && found.empty()) found.emplace_back(std::unexpect, format("Partition {} not found", name));
   return found;
 }
 
@@ -108,7 +114,7 @@ Result<Found<Partition>> find_partitions(const Snapshot& snapshot, const ShowSty
 Result<Found<pb::License>> find_licenses(const Snapshot& snapshot, const ShowStyle& /*style*/, std::string_view name) {
   Found<pb::License> found;
   for (const pb::License& license : snapshot.licenses()) {
-    if (name.empty() || license.name() == name) found.records.push_back(&license);
+    if (name.empty() || license.name() == name) found.emplace_back(&license);
   }
   return found;
 }
@@ -129,8 +135,12 @@ int show_partitions(Console& console, const ShowStyle& style, std::string_view n
 
 int show_licenses(Console& console, const ShowStyle& style, std::string_view name) {
   return show<pb::License>(console, style, name,
-                           {"licenses", "slurm_load_licenses error", inventory::license_fields(), find_licenses,
-                            "No licenses configured in Slurm.\n"});
+                           {"licenses",
+                            "slurm_load_licenses error",
+                            inventory::license_fields(),
+                            find_licenses,
+                            "No licenses configured in Slurm.\n",
+                            {"\n    ", "\n"}});
 }
 
 }  // namespace sluice

@@ -51,6 +51,7 @@ std::vector<std::optional<std::size_t>> classify_nodes(std::span<const Node> nod
   Classes<Node> classes;
   for (const Source* const column : columns) {
     if (column->of_node != nullptr && (settings.exact || !column->is_spread())) classes.split_by(column->of_node);
+    if (settings.exact && column->column.letter == 'C') classes.split_by(source_named("CPUs").of_node);
     if (settings.exact && column->column.letter == 'z') {
       for (const char* const part : {"Sockets", "Cores", "Threads"}) classes.split_by(source_named(part).of_node);
     }

@@ -113,7 +113,7 @@ Result<StateFilter> StateFilter::parse(std::string_view text) {
   return filter;
 }
 
-bool StateFilter::passes(NodeState state) const {
+bool StateFilter::passes(NodeCondition state) const {
   const auto holds = [&](const Term& term) { return term.test->passes(state) != term.negated; };
   return needs_all_ ? std::ranges::all_of(terms_, holds) : std::ranges::any_of(terms_, holds);
 }

@@ -9,7 +9,7 @@
 
 #include "base/time.h"
 #include "commands/command_line.h"
-#include "model/node_state.h"
+#include "model/node_condition.h"
 
 namespace sluice::sinfo {
 
@@ -17,7 +17,7 @@ namespace sluice::sinfo {
 class StateFilter {
  public:
   static Result<StateFilter> parse(std::string_view text);
-  [[nodiscard]] bool passes(NodeState state) const;
+  [[nodiscard]] bool passes(NodeCondition state) const;
 
  private:
   struct Term {

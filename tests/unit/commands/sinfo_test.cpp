@@ -87,6 +87,19 @@ TEST(Sinfo, UnlistedPartitionsAndFutureNodesAreShownOnRequest) {
   EXPECT_EQ(list(view, "RN", {.partitions = {{"hidden"}}}), "hidden n1");
 }
 
+TEST(Sinfo, TenThousandNodesFoldIntoTheirStates) {
+  pb::ClusterView view;
+  std::vector<std::uint32_t> all;
+  for (std::uint32_t index = 0; index < 10'000; ++index) {
+    add_node(view).set_allocated_cpus(index < 4000 ? 4 : 0);
+    all.push_back(index);
+  }
+  add_partition(view, "p", all);
+
+  EXPECT_EQ(list(view, "tDN"), "alloc 4000 n[1-4000]|idle 6000 n[4001-10000]");
+  EXPECT_TRUE(list(view, "N", {.sort = "-N", .by_node = true}).starts_with("n10000|n9999|"));
+}
+
 TEST(Sinfo, EveryNodeOfAPartitionIsOnExactlyOneOfItsLines) {
   EXPECT_TRUE(rc::check([](const std::vector<std::uint8_t>& traits, bool exact, bool by_node) {
     pb::ClusterView view;

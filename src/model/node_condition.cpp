@@ -1,4 +1,4 @@
-#include "model/node_state.h"
+#include "model/node_condition.h"
 
 #include <array>
 #include <utility>
@@ -8,14 +8,14 @@
 namespace sluice {
 namespace {
 
-using enum NodeState::Base;
+using enum NodeCondition::Base;
 
 struct Words {
   std::string_view name;
   std::string_view code;
 };
 
-// In the order of NodeState::Base.
+// In the order of NodeCondition::Base.
 constexpr auto kBaseWords = std::to_array<Words>({
     {"unknown", "unk"},
     {"down", "down"},
@@ -26,21 +26,21 @@ constexpr auto kBaseWords = std::to_array<Words>({
 });
 
 struct Flag {
-  bool NodeState::* is_set;
+  bool NodeCondition::* is_set;
   std::string_view name;
 };
 
 // From the least weight in sorting to the most.
 constexpr auto kFlags = std::to_array<Flag>({
-    {&NodeState::drain, "DRAIN"},
-    {&NodeState::completing, "COMPLETING"},
-    {&NodeState::silent, "NOT_RESPONDING"},
-    {&NodeState::fail, "FAIL"},
-    {&NodeState::planned, "PLANNED"},
+    {&NodeCondition::drain, "DRAIN"},
+    {&NodeCondition::completing, "COMPLETING"},
+    {&NodeCondition::silent, "NOT_RESPONDING"},
+    {&NodeCondition::fail, "FAIL"},
+    {&NodeCondition::planned, "PLANNED"},
 });
 
 // Where one word must do, a flag takes the place of the base.
-Words words_for(NodeState state) {
+Words words_for(NodeCondition state) {
   if (state.drain) return state.is_busy() ? Words{"draining", "drng"} : Words{"drained", "drain"};
   if (state.fail)
     return state.completing || state.base == kAllocated ? Words{"failing", "failg"} : Words{"fail", "fail"};
@@ -49,54 +49,54 @@ Words words_for(NodeState state) {
   return kBaseWords.at(std::to_underlying(state.base));
 }
 
-std::string_view suffix_for(NodeState state) {
+std::string_view suffix_for(NodeCondition state) {
   if (state.silent) return "*";
   if (state.drain || state.fail) return "";
   if (state.completing) return state.base == kAllocated ? "+" : "";
   return state.planned && state.base == kMixed ? "-" : "";
 }
 
-NodeState::Base base_of(const pb::NodeView& node) {
+NodeCondition::Base base_of(const pb::NodeView& node) {
   if (node.spec().future()) return kFuture;
   if (node.status().down()) return kDown;
   if (node.allocated_cpus() > 0) return node.allocated_cpus() >= effective_cpus(node.spec()) ? kAllocated : kMixed;
   return node.responding() || node.has_machine() ? kIdle : kUnknown;
 }
 
-template <NodeState::Base base>
-bool has_base(NodeState state) {
+template <NodeCondition::Base base>
+bool has_base(NodeCondition state) {
   return state.base == base;
 }
 
-template <bool NodeState::* flag>
-bool has_flag(NodeState state) {
+template <bool NodeCondition::* flag>
+bool has_flag(NodeCondition state) {
   return state.*flag;
 }
 
 // For Slurm's states that no node of Sluice's is ever in.
-bool never(NodeState /*state*/) { return false; }
+bool never(NodeCondition /*state*/) { return false; }
 
 constexpr auto kTests = std::to_array<NodeStateTest>({
-    {"all", "all", [](NodeState /*state*/) { return true; }},
-    {"allocated", "alloc", [](NodeState state) { return state.has_cpus_in_use(); }},
+    {"all", "all", [](NodeCondition /*state*/) { return true; }},
+    {"allocated", "alloc", [](NodeCondition state) { return state.has_cpus_in_use(); }},
     {"blocked", "block", never},
     {"cloud", "cloud", never},
-    {"completing", "comp", has_flag<&NodeState::completing>},
+    {"completing", "comp", has_flag<&NodeCondition::completing>},
     {"down", "down", has_base<kDown>},
-    {"drain", "drain", has_flag<&NodeState::drain>},
-    {"drained", "drained", [](NodeState state) { return state.drain && !state.is_busy(); }},
-    {"draining", "drng", [](NodeState state) { return state.drain && state.is_busy(); }},
+    {"drain", "drain", has_flag<&NodeCondition::drain>},
+    {"drained", "drained", [](NodeCondition state) { return state.drain && !state.is_busy(); }},
+    {"draining", "drng", [](NodeCondition state) { return state.drain && state.is_busy(); }},
     {"dynamic", "dynamic", never},
     {"external", "external", never},
-    {"fail", "fail", has_flag<&NodeState::fail>},
+    {"fail", "fail", has_flag<&NodeCondition::fail>},
     {"future", "futr", has_base<kFuture>},
     {"idle", "idle", has_base<kIdle>},
     {"invalid_reg", "inval", never},
     {"maintenance", "maint", never},
     {"mixed", "mix", has_base<kMixed>},
-    {"not_responding", "no_respond", has_flag<&NodeState::silent>},
+    {"not_responding", "no_respond", has_flag<&NodeCondition::silent>},
     {"perfctrs", "npc", never},
-    {"planned", "plnd", has_flag<&NodeState::planned>},
+    {"planned", "plnd", has_flag<&NodeCondition::planned>},
     {"power_down", "power_down", never},
     {"powered_down", "powered_down", never},
     {"powering_down", "pow_dn", never},
@@ -109,7 +109,7 @@ constexpr auto kTests = std::to_array<NodeStateTest>({
 
 }  // namespace
 
-NodeState NodeState::of(const pb::NodeView& node) {
+NodeCondition NodeCondition::of(const pb::NodeView& node) {
   return {.base = base_of(node),
           .drain = node.status().drain(),
           .completing = node.completing(),
@@ -118,7 +118,7 @@ NodeState NodeState::of(const pb::NodeView& node) {
           .planned = node.planned()};
 }
 
-int NodeState::rank() const {
+int NodeCondition::rank() const {
   int rank = std::to_underlying(base);
   int weight = kBaseWords.size();
   for (const Flag& flag : kFlags) {
@@ -128,10 +128,10 @@ int NodeState::rank() const {
   return rank;
 }
 
-std::string NodeState::name() const { return std::string{words_for(*this).name}.append(suffix_for(*this)); }
-std::string NodeState::code() const { return std::string{words_for(*this).code}.append(suffix_for(*this)); }
+std::string NodeCondition::name() const { return std::string{words_for(*this).name}.append(suffix_for(*this)); }
+std::string NodeCondition::code() const { return std::string{words_for(*this).code}.append(suffix_for(*this)); }
 
-std::string NodeState::complete() const {
+std::string NodeCondition::complete() const {
   std::string text = to_upper(kBaseWords.at(std::to_underlying(base)).name);
   for (const Flag& flag : kFlags) {
     if (this->*flag.is_set) text.append("+").append(flag.name);

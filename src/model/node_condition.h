@@ -13,10 +13,10 @@ namespace sluice {
 // The CPUs that jobs can be given.
 inline std::uint32_t effective_cpus(const pb::NodeSpec& node) { return node.cpus() - node.reserved_cpus(); }
 
-struct NodeState {
+struct NodeCondition {
   enum class Base : std::uint8_t { kUnknown, kDown, kIdle, kAllocated, kMixed, kFuture };
 
-  static NodeState of(const pb::NodeView& node);
+  static NodeCondition of(const pb::NodeView& node);
 
   [[nodiscard]] bool has_cpus_in_use() const { return base == Base::kAllocated || base == Base::kMixed; }
   [[nodiscard]] bool is_busy() const { return has_cpus_in_use() || completing; }
@@ -41,7 +41,7 @@ struct NodeState {
 struct NodeStateTest {
   std::string_view name;
   std::string_view code;
-  bool (*passes)(NodeState state);
+  bool (*passes)(NodeCondition state);
 };
 
 std::span<const NodeStateTest> node_state_tests();
