@@ -87,7 +87,7 @@ class NamedJobs {
   }
 
   static JobPtr without(Job range, const IndexSet& tasks) {
-    *range.record.mutable_array_indices() = pack(range.task_range().difference(tasks));
+    range.stand_for(range.task_range().difference(tasks));
     return std::make_shared<const Job>(std::move(range));
   }
 

@@ -12,6 +12,7 @@
 namespace sluice {
 namespace {
 
+using enum Overflow;
 using enum Scope;
 using enum Value::Kind;
 using enum JobView::Stream;
@@ -205,7 +206,8 @@ constexpr auto kFields = std::to_array<JobField>({
     {"StateInFull", {}, {"State", 10, kBoth}, [](View v) { return v.state_in_full(); }},
     {"ReasonText", {"Reason", 'r', "REASON"}, {"Reason", 22}, [](View v) { return text(reason_name(v.reason())); }},
     {"Reason", {}, {}, reason_as_one_word},
-    {"NodesOrReason", {"ReasonList", 'R', "NODELIST(REASON)"}, {}, [](View v) { return v.nodes_or_reason(); }},
+    {"NodesOrReason", {"ReasonList", 'R', "NODELIST(REASON)", kJobs, "", kValueAndTitle}, {},
+     [](View v) { return v.nodes_or_reason(); }},
     {"Held", {}, {}, [](View v) { return number(v.job().is_held()); }},
     {"Priority", {"PriorityLong", 'Q', "PRIORITY"}, {"Priority"},
      [](View v) { return number(v.job().priority()); }, place_in_line},
@@ -242,12 +244,13 @@ constexpr auto kFields = std::to_array<JobField>({
     {"SuspendTime", {}, {}, [](View v) { return nonzero(v.run().suspended_since(), kTime); }},
     {"SecsPreSuspend", {}, {}, [](View v) { return number(v.run().has_suspended_since() ? v.elapsed().count() : 0); }},
     {"Suspended", {}, {"Suspended", 10, kBoth}, [](View v) { return duration(v.suspended()); }},
-    {"RunTime", {"TimeUsed", 'M', "TIME", kBoth}, {"Elapsed", 10, kBoth}, [](View v) { return duration(v.elapsed()); }},
+    {"RunTime", {"TimeUsed", 'M', "TIME", kBoth, "", kValue}, {"Elapsed", 10, kBoth},
+     [](View v) { return duration(v.elapsed()); }},
     {"RunSeconds", {}, {"ElapsedRaw", 10, kBoth}, [](View v) { return number(v.elapsed().count()); }},
-    {"TimeLimit", {"TimeLimit", 'l', "TIME_LIMIT", kBoth}, {"Timelimit"},
+    {"TimeLimit", {"TimeLimit", 'l', "TIME_LIMIT", kBoth, "", kValue}, {"Timelimit"},
      [](View v) { return duration(time_limit(v)); }},
     {"LimitMinutes", {}, {"TimelimitRaw"}, limit_in_minutes},
-    {"TimeLeft", {"TimeLeft", 'L', "TIME_LEFT"}, {}, time_left},
+    {"TimeLeft", {"TimeLeft", 'L', "TIME_LEFT", kJobs, "", kValue}, {}, time_left},
     {"TimeMin", {"MinTime", 0, "TIME_MIN", kJobs, "0:00"}, {},
      [](View v) { return nonzero(v.request().time_min(), kDuration); }},
     {"PendingTime", {"PendingTime", 0, "PENDING_TIME"}, {},
@@ -264,9 +267,9 @@ constexpr auto kFields = std::to_array<JobField>({
     {"ReqCPUS", {}, {"ReqCPUS", 8, kBoth},
      [](View v) { return number(v.is_step() ? v.cpu_count() : v.request().least_cpus()); }},
     {"ReqMem", {}, {"ReqMem"}, [](View v) { return number(v.request().least_memory(), kMemory); }},
-    {"ReqNodeList", {"ReqNodes", 'n', "REQ_NODES", kJobs, ""}, {},
+    {"ReqNodeList", {"ReqNodes", 'n', "REQ_NODES", kJobs, "", kValue}, {},
      [](View v) { return text(v.request().required_nodes(), kHosts); }},
-    {"ExcNodeList", {"ExcNodes", 'x', "EXC_NODES", kJobs, ""}, {},
+    {"ExcNodeList", {"ExcNodes", 'x', "EXC_NODES", kJobs, "", kValue}, {},
      [](View v) { return text(v.request().excluded_nodes(), kHosts); }},
     {"MaxNodes", {"MaxNodes", 0, "MAX_NODES"}, {}, most_nodes},
     {"MaxCPUs", {"MaxCPUs", 0, "MAX_CPUS"}, {}, [](View v) { return number(v.cpu_count()); }},
@@ -312,8 +315,9 @@ constexpr auto kFields = std::to_array<JobField>({
     // What it has. Until it starts, the counts are the least that it needs.
     {"NodeList", {"NodeList", 'N', "NODELIST", kJobs, ""}, {"NodeList", 15, kBoth, "None assigned"},
      [](View v) { return text(v.node_list(), kHosts); }},
-    {"StepNodes", {"Nodes", 'N', "NODELIST", kSteps}, {}, [](View v) { return text(v.node_list(), kHosts); }},
-    {"SchedNodeList", {"SchedNodes", 'Y', "SCHEDNODES"}, {},
+    {"StepNodes", {"Nodes", 'N', "NODELIST", kSteps, "", kValueAndTitle}, {},
+     [](View v) { return text(v.node_list(), kHosts); }},
+    {"SchedNodeList", {"SchedNodes", 'Y', "SCHEDNODES", kJobs, "(null)", kValueAndTitle}, {},
      [](View v) { return v.forecast() != nullptr ? text(v.forecast()->nodes, kHosts) : Value{}; }},
     {"BatchHost", {"BatchHost", 'B', "EXEC_HOST", kJobs, "n/a"}, {},
      [](View v) { return text(v.batch_host(), kHosts); }},

@@ -21,12 +21,16 @@ constexpr bool covers(Scope scope, bool is_step) {
   return scope == Scope::kBoth || (scope == Scope::kSteps) == is_step;
 }
 
+// What overflows a column of squeue's that is too narrow. All else is cut, and so is a job's reason.
+enum class Overflow : std::uint8_t { kNothing, kValue, kValueAndTitle };
+
 struct QueueColumn {
   std::string_view name;  // For --Format. Empty if squeue lacks the field.
   char letter = 0;        // For --format.
   std::string_view title;
   Scope scope = Scope::kJobs;
   std::string_view absent = "(null)";
+  Overflow overflow = Overflow::kNothing;
 };
 
 struct HistoryColumn {

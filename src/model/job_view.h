@@ -48,8 +48,7 @@ class JobView {
   // Gives a value to text that was made for it. It lasts until the next call. Empty text is absent.
   Value keep(std::string_view text, Value::Kind kind = Value::Kind::kText);
 
-  // The id of its array, or else its own.
-  [[nodiscard]] std::uint32_t family_id() const { return job_->is_in_array() ? record().array_id() : record().id(); }
+  [[nodiscard]] std::uint32_t family_id() const { return raw(job_->submission_id()); }
   [[nodiscard]] std::optional<std::uint32_t> task() const;
   // Orders jobs by id, and the tasks of an array by index, with those that are still a range last.
   [[nodiscard]] std::int64_t place() const;

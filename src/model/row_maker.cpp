@@ -43,14 +43,6 @@ Result<RowMaker> RowMaker::compile(const pb::ListJobs& query, const ListingConte
   return maker;
 }
 
-bool RowMaker::expands(const Job& range) const {
-  if (view_.query().expand_arrays()) return true;
-  // One task that was asked for by its index is shown as a task, and not as a range of one.
-  return range.task_range().size() == 1 && std::ranges::any_of(view_.query().filter().jobs(), [&](const auto& ref) {
-           return ref.id() == range.record.array_id() && !ref.indices().empty();
-         });
-}
-
 bool RowMaker::passes_tests(const JobSnapshot& snapshot) {
   view_.move_to({&snapshot});
   return std::ranges::equal(view_.query().tests(), tests_, [&](const pb::FieldTest& test, JobField::Reader read) {

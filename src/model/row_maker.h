@@ -20,7 +20,7 @@ class RowMaker {
   template <class Visit>
   void for_each_row(const JobSnapshot& snapshot, Visit visit) {
     if (!tests_.empty() && !passes_tests(snapshot)) return;
-    if (!snapshot.job->is_task_range() || !expands(*snapshot.job)) {
+    if (!snapshot.job->is_task_range() || !view_.query().expand_arrays()) {
       visit(Row{&snapshot});
       return;
     }
@@ -43,7 +43,6 @@ class RowMaker {
 
  private:
   RowMaker(const pb::ListJobs& query, const ListingContext& context, const RowSink& sink);
-  [[nodiscard]] bool expands(const Job& range) const;
   bool passes_tests(const JobSnapshot& snapshot);
 
   JobView view_;

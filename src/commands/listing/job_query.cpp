@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <unordered_map>
 
 #include "base/text.h"
 #include "commands/job_list.h"
@@ -38,6 +39,17 @@ bool is_vacant_state(std::string_view word) {
   });
 }
 
+// So that 12_2,12_4 lists as 12_[2,4]. No indices means all of them.
+void merge(pb::JobRef& into, const pb::JobRef& more) {
+  if (into.indices().empty() || more.indices().empty()) {
+    into.clear_indices();
+    return;
+  }
+  IndexSet indices = unpack(into.indices());
+  unpack(more.indices()).for_each([&](std::uint32_t index) { indices.insert(index); });
+  *into.mutable_indices() = pack(indices);
+}
+
 }  // namespace
 
 JobQuery::JobQuery() {
@@ -66,9 +78,17 @@ pb::FieldTest& JobQuery::add_test(std::string_view field) {
 }
 
 Result<> JobQuery::add_jobs(std::string_view list) {
+  std::unordered_map<std::uint32_t, int> places;
   for (const std::string_view item : split_job_list(list)) {
     std::optional<pb::JobRef> ref = parse_job_ref(item);
     if (!ref) return refuse(item);
+    if (!ref->has_step()) {
+      const auto [known, is_new] = places.emplace(ref->id(), filter().jobs_size());
+      if (!is_new) {
+        merge(*filter().mutable_jobs(known->second), *ref);
+        continue;
+      }
+    }
     *filter().add_jobs() = std::move(*ref);
   }
   return {};

@@ -26,7 +26,7 @@ struct Layout {
   // Letters or names that are no field. Slurm reports them on standard error, and prints the listing all the same.
   std::vector<std::string> unknown;
 
-  // text_of(column) gives each value, or each heading. The prefix and the suffixes come through untouched.
+  // text_of(column) gives each value or heading, as text or a CellText. Prefix and suffixes come through untouched.
   template <class TextOf>
   void append_line(std::string& out, TextOf text_of) const {
     out += prefix;

@@ -111,13 +111,20 @@ Result<> print_lines(Console& console, const SqueueOptions& options, const Queue
     if (options.no_header) return;
     if (options.is_long || options.interval) print_date_line(console);
     if (options.clusters) console.print(format("CLUSTER: {}\n", cluster));
-    layout.append_line(console.buffer(), [&](const Column& column) { return columns[column].squeue.title; });
+    layout.append_line(console.buffer(), [&](const Column& column) {
+      const QueueColumn& shown = columns[column].squeue;
+      return CellText{shown.title, shown.overflow == Overflow::kValueAndTitle};
+    });
   };
   ValueText text{{.short_durations = true, .never = "NONE", .converts = !options.no_convert}};
   return query.fetch(print_headings, [&](Cells cells) {
     auto place = places.begin();
-    layout.append_line(console.buffer(),
-                       [&](const Column& column) { return text(cells[*place++], columns[column].squeue.absent); });
+    layout.append_line(console.buffer(), [&](const Column& column) {
+      const QueueColumn& shown = columns[column].squeue;
+      const Value& value = cells[*place++];
+      return CellText{text(value, shown.absent),
+                      shown.overflow != Overflow::kNothing && value.kind != Value::Kind::kText};
+    });
     console.flush_if_full();
   });
 }
