@@ -7,6 +7,7 @@
 #include "base/host_list.h"
 #include "base/text.h"
 #include "commands/commands.h"
+#include "commands/job_list.h"
 #include "commands/listing/job_query.h"
 #include "commands/listing/name_list.h"
 #include "commands/listing/queue_json.h"
@@ -43,7 +44,9 @@ Result<> select_by_id(JobQuery& query, const SqueueOptions& options) {
   if (const Result<> added = query.add_jobs(options.jobs.value_or("")); !added) {
     return fail("Invalid job id: {}", added.error().message);
   }
-  query.message().set_job_must_exist(query.filter().jobs_size() == 1 && !options.steps && !options.only_state);
+  // Counted as typed: tools name a job twice, -j 7,7, so that it is no error if the job has been forgotten.
+  const bool names_one_job = split_job_list(options.jobs.value_or("")).size() == 1;
+  query.message().set_job_must_exist(names_one_job && !options.steps && !options.only_state);
   if (const Result<> added = query.add_jobs(options.steps.value_or("")); !added) {
     return fail("Invalid job_step id: {}", added.error().message);
   }
