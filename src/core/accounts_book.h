@@ -44,21 +44,21 @@ class AccountBook {
   [[nodiscard]] List<pb::Association> associations_of(std::string_view user) const;
   [[nodiscard]] List<pb::Account> children(std::string_view account) const;
 
-  [[nodiscard]] bool is_within(std::string_view account, std::string_view ancestor) const;
+  [[nodiscard]] bool is_within(std::string_view name, std::string_view ancestor) const;
   // The association, then those that it inherits from, ending with the root account's.
-  [[nodiscard]] List<pb::Association> lineage(const pb::Association& association) const;
+  [[nodiscard]] List<pb::Association> lineage(const pb::Association& link) const;
   // With all that it inherits: the QOS list is in `added`, sorted.
-  [[nodiscard]] pb::Grant grant_in_force(const pb::Association& association) const;
+  [[nodiscard]] pb::Grant grant_in_force(const pb::Association& link) const;
 
   void put(pb::AccountingRecord record);
   void put(pb::LastIds ids);
   void put(pb::Account account);
   void put(pb::User user);
-  void put(pb::Association association);
+  void put(pb::Association link);
   void put(pb::Qos qos);
   void erase(const pb::Account& account);
   void erase(const pb::User& user);
-  void erase(const pb::Association& association);
+  void erase(const pb::Association& link);
   void erase(const pb::Qos& qos);
 
   // Each of these settles all edits since the last of them.
