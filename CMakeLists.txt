@@ -7,6 +7,7 @@ set(SLUICE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,u
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Precompiled.cmake)
 include(cmake/Targets.cmake)
 
 add_subdirectory(src)

@@ -21,6 +21,11 @@ function(sluice_library folder)
   target_include_directories(sluice_${folder} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
   target_include_directories(sluice_${folder} SYSTEM PUBLIC ${SLUICE_GENERATED})
   target_link_libraries(sluice_${folder} PUBLIC ${ARGN})
+  if(folder MATCHES "^(schedule|core)$")
+    target_precompile_headers(sluice_${folder} REUSE_FROM container_headers)
+  elseif(NOT folder STREQUAL base)
+    target_precompile_headers(sluice_${folder} REUSE_FROM common_headers)
+  endif()
 endfunction()
 
 # sluice_program(NAME MAIN file LIBRARIES targets FOLDER where [STATIC]). The build tree has the installed layout.

@@ -1,4 +1,4 @@
-// Sizes past which input is refused. docs/limits.md states them for users.
+// Sizes past which input is refused. docs/running.md states them for users.
 #pragma once
 
 #include <chrono>
