@@ -15,7 +15,7 @@ sluice_library(controller sluice_store sluice_daemon)
 sluice_library(node sluice_wire)
 sluice_library(commands sluice_wire)
 target_include_directories(sluice_commands SYSTEM PUBLIC ${RAPIDJSON_INCLUDE_DIR})
-sluice_library(local sluice_commands sluice_controller sluice_config PkgConfig::hwloc)
+sluice_library(local sluice_commands sluice_controller sluice_node sluice_config PkgConfig::hwloc)
 
 sluice_program(sluice MAIN commands/main.cpp LIBRARIES sluice_commands FOLDER bin STATIC)
 sluice_program(sluiced MAIN local/main.cpp LIBRARIES sluice_local FOLDER libexec/sluice)

@@ -4,6 +4,7 @@ find_library(RAPIDCHECK rapidcheck REQUIRED)
 # Test code is not worth optimising, and compiles in a third of the time without.
 add_compile_options(-O0)
 sluice_precompile(test_headers ${SLUICE_COMMON_HEADERS} <gtest/gtest.h> <rapidcheck.h>)
+target_link_libraries(test_headers PRIVATE GTest::gtest)
 
 # One program for each folder of unit/, named after the library that it tests.
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)

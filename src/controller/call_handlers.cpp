@@ -38,7 +38,7 @@ Calls::Answer Calls::ping(Request& request) {
   pong.set_host(short_host_name());
   pong.set_pid(static_cast<std::uint32_t>(::getpid()));
   if (!request.call.ping().await_nodes() || !cluster_.check_writable()) return reply;
-  conditions_[request.id] = {[](const Cluster& cluster) { return cluster.missing_nodes().empty(); }, std::move(reply)};
+  conditions_[request.id] = {[](const Cluster& cluster) { return cluster.all_nodes_respond(); }, std::move(reply)};
   check_conditions();
   return std::nullopt;
 }
@@ -148,7 +148,7 @@ Calls::Answer Calls::reconfigure(Request& request) {
   TRY(cluster_.load(std::move(config)));
   log_info("{} had the configuration read again", request.caller.user);
   // The agents register anew at once, and the caller should not find their nodes missing. One that is dead never will.
-  conditions_[request.id] = {[](const Cluster& cluster) { return cluster.missing_nodes().empty(); }};
+  conditions_[request.id] = {[](const Cluster& cluster) { return cluster.all_nodes_respond(); }};
   registration_grace_.set(std::chrono::milliseconds{300});
   reconfiguring_.push_back(request.id);
   check_conditions();
@@ -168,6 +168,7 @@ Calls::Answer Calls::stop_jobs(Request& request) {
   *reply.mutable_jobs_stopped() = cluster_.settled().stop_jobs();
   conditions_[request.id] = {[](const Cluster& cluster) { return !cluster.has_jobs_on_responding_nodes(); },
                              std::move(reply)};
+  is_stopping_ = true;
   check_conditions();
   return std::nullopt;
 }

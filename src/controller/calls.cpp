@@ -42,7 +42,8 @@ const Calls::Rule* Calls::rule_for(const pb::Call& call) {
 
 Calls::Calls(EventLoop& loop, DurableCluster& cluster, Database reader, std::string store_path,
              ConfigLoader load_config)
-    : cluster_{cluster},
+    : loop_{loop},
+      cluster_{cluster},
       reader_{std::move(reader)},
       load_config_{std::move(load_config)},
       callers_{loop,
@@ -133,6 +134,11 @@ void Calls::check_conditions() {
         [this, entry](const Result<>& /*stored*/) { callers_.answer(entry.first, entry.second.reply); });
     return true;
   });
+  // Even if `sluice down` has been interrupted: a controller that starts nothing must not stay.
+  if (is_stopping_ && !cluster_.as_is().has_jobs_on_responding_nodes()) {
+    is_stopping_ = false;
+    cluster_.when_durable([this](const Result<>& /*stored*/) { loop_.stop(); });
+  }
 }
 
 }  // namespace sluice

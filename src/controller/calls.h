@@ -56,6 +56,7 @@ class Calls {
   Answer manage_accounts(Request& request);
   Answer stop_jobs(Request& request);
 
+  EventLoop& loop_;
   DurableCluster& cluster_;
   Database reader_;
   ConfigLoader load_config_;
@@ -72,6 +73,7 @@ class Calls {
   std::map<CallId, Condition> conditions_;
   std::vector<CallId> reconfiguring_;
   Timer registration_grace_;
+  bool is_stopping_ = false;
 };
 
 }  // namespace sluice

@@ -43,15 +43,11 @@ void Committer::run() {
   // Erasures within this time share one scrubbing.
   constexpr Seconds kScrubDelay{1};
   using Clock = std::chrono::steady_clock;
-  std::optional<Clock::time_point> scrub_time = Clock::now() + kScrubDelay;
+  Clock::time_point scrub_time = Clock::now() + kScrubDelay;
   while (true) {
     std::unique_lock lock{mutex_};
     const auto has_work = [&] { return waiting_ || stopping_; };
-    if (scrub_time) {
-      changed_.wait_until(lock, *scrub_time, has_work);
-    } else {
-      changed_.wait(lock, has_work);
-    }
+    changed_.wait_until(lock, scrub_time, has_work);
     std::optional<Batch> batch = std::exchange(waiting_, std::nullopt);
     if (!batch && stopping_) return;
     lock.unlock();
@@ -65,11 +61,11 @@ void Committer::run() {
       changed_.notify_all();
       on_done_();
     }
-    if (scrub_time && Clock::now() >= *scrub_time) {
+    if (Clock::now() >= scrub_time) {
       if (const Result<> scrubbed = store_.scrub(); !scrubbed) log_debug("{}", scrubbed.error().message);
-      scrub_time.reset();
+      scrub_time = Clock::time_point::max();
     }
-    if (!scrub_time && store_.needs_scrubbing()) scrub_time = Clock::now() + kScrubDelay;
+    if (store_.needs_scrubbing()) scrub_time = std::min(scrub_time, Clock::now() + kScrubDelay);
   }
 }
 

@@ -29,6 +29,11 @@ void forget_old_jobs(State& state) {
   }
 }
 
+// The second test is for a clock that has been set back.
+bool awaits_nodes(const State& state) {
+  return state.now < state.nodes_expected_until && state.nodes_expected_until <= state.now + kRegistrationTime;
+}
+
 void review_all_due(State& state) {
   while (const auto due = state.alarms.take_due(state.now)) state.to_review.push_back(*due);
   while (!state.to_review.empty()) {
@@ -56,13 +61,16 @@ void Cluster::set_time(Instant now) {
 void Cluster::settle() {
   do {
     review_all_due(*state_);
+    if (awaits_nodes(*state_)) break;
     for (Start& decided : state_->scheduler.pass(now_)) start(*state_, std::move(decided));
   } while (!state_->to_review.empty());
   forget_old_jobs(*state_);
 }
 
 std::optional<Instant> Cluster::next_wake() const {
-  Instant wake = std::min<Instant>(state_->alarms.next(), state_->scheduler.next_pass().value_or(kNever));
+  const Instant pass =
+      awaits_nodes(*state_) ? state_->nodes_expected_until : state_->scheduler.next_pass().value_or(kNever);
+  Instant wake = std::min<Instant>(state_->alarms.next(), pass);
   if (const JobPtr job = state_->jobs.longest_ended()) wake = std::min<Instant>(wake, forget_time(*state_, *job));
   return wake < kNever ? std::optional{wake} : std::nullopt;
 }
@@ -134,10 +142,7 @@ void Cluster::take_report(NodeId node, const pb::Report& report) {
   if (report.has_machine()) state_->nodes[raw(node)].machine = report.machine();
 }
 
-void Cluster::lose_contact(NodeId node) {
-  state_->nodes[raw(node)].responding = false;
-  update_availability(*state_, node);
-}
+void Cluster::lose_contact(NodeId node) { set_responding(*state_, node, false); }
 
 Result<std::vector<JobSnapshot>> Cluster::snapshot_jobs(const Caller& caller, const pb::ListJobs& query) {
   return sluice::snapshot_jobs(*state_, caller, query);
@@ -162,13 +167,7 @@ Result<std::optional<std::uint32_t>> Cluster::exit_status(const Caller& caller, 
   return job->has_ended() ? std::optional{wait_status(*job)} : std::nullopt;
 }
 
-std::vector<std::string> Cluster::missing_nodes() const {
-  std::vector<std::string> names;
-  for (std::size_t node = 0; node < state_->nodes.size(); ++node) {
-    if (!state_->nodes[node].responding && !config_->nodes[node].future()) names.push_back(config_->nodes[node].name());
-  }
-  return names;
-}
+bool Cluster::all_nodes_respond() const { return state_->missing_nodes == 0; }
 
 bool Cluster::has_jobs_on_responding_nodes() const {
   return std::ranges::any_of(state_->bookings, [&](const auto& entry) {

@@ -69,8 +69,7 @@ class Cluster {
   Result<std::string> script_digest(const Caller& caller, const pb::JobRef& ref);
   // Empty while the job, or any task of the array, has not ended.
   Result<std::optional<std::uint32_t>> exit_status(const Caller& caller, JobId id);
-  // Those that should have an agent, and have none.
-  [[nodiscard]] std::vector<std::string> missing_nodes() const;
+  [[nodiscard]] bool all_nodes_respond() const;
   [[nodiscard]] bool has_jobs_on_responding_nodes() const;
   // Refuses a configuration that lacks a node with a job on it.
   [[nodiscard]] Result<> check_replacement(const Config& replacement) const;

@@ -57,7 +57,7 @@ Result<> signal(const Command& command, Job job) {
 }
 
 Result<> notify(const Command& command, Job job) {
-  if (job.is_pending()) return refuse(message::kJobPending);
+  if (job.is_pending()) return refuse(message::kDisabled, "the job has not started");
   pb::Order order;
   *order.mutable_notice()->mutable_run() = run_id_of(job);
   order.mutable_notice()->set_text(command.call.message());
@@ -131,7 +131,7 @@ Result<> update(const Command& command, Job job) {
     TRY(save_and_review(state, std::move(job)));
   }
   if (change.spec().terms().has_name()) wake_dependents(state, before);
-  if (change.has_array_throttle() && array->record.throttle() != change.array_throttle()) {
+  if (change.has_array_throttle() && array != nullptr && array->record.throttle() != change.array_throttle()) {
     set_throttle(state, *array, change.array_throttle());
   }
   return {};
@@ -190,32 +190,37 @@ Result<> apply(const Command& command, const VerbRule& rule, const Selected& sel
   return part.empty() ? Result<>{} : apply_to_part(command, rule, {job, part});
 }
 
-std::string label_of(const pb::JobRef& ref) {
-  if (ref.indices().empty()) return std::to_string(ref.id());
-  const IndexSet indices = unpack(ref.indices());
-  return indices.size() == 1 ? format("{}_{}", ref.id(), indices.front())
-                             : format("{}_[{}]", ref.id(), indices.to_string());
+std::string label_of(std::uint32_t id, const IndexSet& indices) {
+  if (indices.empty()) return std::to_string(id);
+  return indices.size() == 1 ? format("{}_{}", id, indices.front()) : format("{}_[{}]", id, indices.to_string());
 }
 
-// Succeeds if any of the jobs could be changed: an array's tasks are seldom all in one state.
-Result<> apply_to_any(const Command& command, const VerbRule& rule, const std::vector<Selected>& jobs,
-                      pb::JobsChanged& answer) {
-  std::optional<Error> failure;
-  bool any = jobs.empty();
-  for (const Selected& selected : jobs) {
-    Result<> result = apply(command, rule, selected);
-    any = any || result.has_value();
-    if (result && command.call.list_changed()) answer.add_changed(selected.job->label());
-    // A refusal for an unfinished task says more than one for a task that has ended.
-    if (!result && (!failure || !selected.job->has_ended())) failure = std::move(result.error());
-  }
-  return any ? Result<>{} : Failure{std::move(*failure)};
+std::string label_of(const Selected& selected) {
+  return selected.part ? label_of(selected.job->record.array_id(), *selected.part) : selected.job->label();
 }
 
 void add_refusal(pb::JobsChanged& answer, std::string job, const Error& error) {
+  // More would say nothing new, and could make the answer too large to send.
+  constexpr int kMostRefusals = 10'000;
+  if (answer.refusals_size() >= kMostRefusals) return;
   pb::JobsChanged::Refusal& refusal = *answer.add_refusals();
   refusal.set_job(std::move(job));
   *refusal.mutable_problem() = to_problem(error);
+}
+
+// An array's tasks are seldom all in one state, so those in the wrong one are refused only if all are.
+void apply_to_all(const Command& command, const VerbRule& rule, const std::vector<Selected>& jobs,
+                  pb::JobsChanged& answer) {
+  std::vector<std::pair<const Selected*, Error>> refused;
+  for (const Selected& selected : jobs) {
+    Result<> result = apply(command, rule, selected);
+    if (!result) refused.emplace_back(&selected, std::move(result.error()));
+    if (result && command.call.list_changed()) answer.add_changed(label_of(selected));
+  }
+  for (const auto& [selected, error] : refused) {
+    const bool is_about_state = error.message == rule.if_ended || error.message == message::kJobPending;
+    if (!is_about_state || refused.size() == jobs.size()) add_refusal(answer, label_of(*selected), error);
+  }
 }
 
 }  // namespace
@@ -237,17 +242,18 @@ Result<pb::JobsChanged> change_jobs(State& state, const Caller& caller, const pb
           caller.acts_for(*job->owner) || (!call.filter().uids().empty() && !state.config.private_jobs);
       if (!job->has_ended() && is_meant) jobs.push_back({job});
     });
-    const Result<> result = apply_to_any(command, rule, jobs, answer);
-    if (!result && result.error().message != message::kAlreadyDone)
-      add_refusal(answer, jobs.back().job->label(), result.error());
+    apply_to_all(command, rule, jobs, answer);
     return answer;
   }
   for (const pb::JobRef& ref : call.filter().jobs()) {
     std::vector<Selected> jobs = find_jobs(state, ref);
-    const bool exists = !jobs.empty() && (!ref.has_step() || ref.step() == "batch");
+    if (jobs.empty() || (ref.has_step() && ref.step() != "batch")) {
+      const std::string step = ref.has_step() ? "." + ref.step() : "";
+      add_refusal(answer, label_of(ref.id(), unpack(ref.indices())) + step, Error{std::string{message::kBadJobId}});
+      continue;
+    }
     std::erase_if(jobs, [&](const Selected& selected) { return !filter.matches(*selected.job); });
-    const Result<> result = exists ? apply_to_any(command, rule, jobs, answer) : refuse(message::kBadJobId);
-    if (!result) add_refusal(answer, label_of(ref), result.error());
+    apply_to_all(command, rule, jobs, answer);
   }
   return answer;
 }

@@ -81,7 +81,6 @@ void change_details(pb::Details changes, Job& job) {
 Result<> apply_update(State& state, const Caller& caller, pb::JobUpdate update, Job& job) {
   pb::JobSpec& spec = *update.mutable_spec();
   TRY(vet_options(spec, caller));
-  if (update.has_array_throttle() && !job.is_in_array()) return refuse(message::kBadArray, "the job is not an array");
   if (!job.is_pending() && !changes_only_what_a_started_job_can(spec)) return refuse(message::kJobNotPending);
 
   TRY_ASSIGN(const std::optional<Seconds> limit, new_time_limit(state, update, job));

@@ -129,9 +129,16 @@ void update_availability(State& state, NodeId node) {
   state.scheduler.set_available(node, known.responding && in_service && !state.shutting_down);
 }
 
+void set_responding(State& state, NodeId node, bool responding) {
+  if (std::exchange(state.nodes[raw(node)].responding, responding) == responding) return;
+  if (!state.inventory().node(node).future()) responding ? --state.missing_nodes : ++state.missing_nodes;
+  if (state.missing_nodes == 0) state.nodes_expected_until = {};
+  update_availability(state, node);
+}
+
 void register_node(State& state, NodeId node, const pb::Registration& registration) {
   NodeState& known = state.nodes[raw(node)];
-  known.responding = true;
+  set_responding(state, node, true);
   known.machine = registration.machine();
   known.spool_id = registration.spool_id();
 
@@ -144,7 +151,6 @@ void register_node(State& state, NodeId node, const pb::Registration& registrati
     if (state.batch_host(*job) == node && !accounted_for.contains(job->id()))
       resolve_unknown_run(state, *job, registration);
   }
-  update_availability(state, node);
 }
 
 void take_status(State& state, NodeId node, const pb::RunStatus& status) {

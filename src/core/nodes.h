@@ -11,6 +11,8 @@ namespace sluice {
 // Tells the scheduler whether the node can take jobs.
 void update_availability(State& state, NodeId node);
 
+void set_responding(State& state, NodeId node, bool responding);
+
 // Squares the node's runs with the controller's: see "Exactly once" in docs/architecture.md.
 void register_node(State& state, NodeId node, const pb::Registration& registration);
 

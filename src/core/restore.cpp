@@ -28,6 +28,7 @@ Result<> restore_nodes(State& state, const StoredState& stored) {
     const pb::NodeSpec& spec = state.config.nodes[index];
     NodeState& node = state.nodes[index];
     node.last_busy = state.now;
+    if (!spec.future()) ++state.missing_nodes;
     node.status = spec.initial_status();
     const auto record = stored.records.find({RecordKind::kNode, spec.name()});
     if (record == stored.records.end()) continue;
@@ -104,6 +105,7 @@ Result<Cluster> Cluster::restore(std::shared_ptr<const Config> config, std::stri
   TRY_ASSIGN(Accounts accounts, restore_accounts(*config, std::move(owner), stored));
   auto state = std::make_unique<State>(*config, std::move(accounts));
   state->now = to_time(now);
+  state->nodes_expected_until = state->now + kRegistrationTime;
   if (const auto counter = stored.records.find(kJobCounterKey); counter != stored.records.end()) {
     const auto number = parse_number<std::uint64_t>(counter->second);
     if (!number) return fail("the stored job counter is damaged");

@@ -56,6 +56,10 @@ struct State {
   absl::btree_map<JobId, Booking> bookings;  // Of every job that is on nodes.
   absl::btree_set<JobId> completing;
   bool shutting_down = false;
+  // After a start of the controller, jobs wait for the nodes to register, or until this time. Otherwise a small job
+  // would take the first node to come from a wide one that is ahead of it.
+  Time nodes_expected_until;
+  std::size_t missing_nodes = 0;
 
   JobTable jobs;
   Contents contents{effects.changes};
@@ -70,6 +74,7 @@ struct State {
   absl::btree_set<std::tuple<JobId, std::uint32_t, JobId>> watches;
 };
 
+inline constexpr Seconds kRegistrationTime{3};
 inline const RecordKey kJobCounterKey{RecordKind::kCounter, "job"};
 
 }  // namespace sluice

@@ -1,16 +1,25 @@
 // `sluice down`: stops a cluster, and keeps its queue and history for the next `sluice up`.
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/display.h"
 #include "base/files.h"
 #include "local/daemons.h"
 #include "local/verbs.h"
+#include "node/slot.h"
 #include "wire/client.h"
 
 namespace sluice {
 namespace {
+
+// Jobs outlive their daemons.
+bool has_supervisors(const ClusterFolder& folder) {
+  const std::string spool = folder.file("spool");
+  return std::ranges::any_of(
+      list_folder(spool), [&](const std::string& node) { return !Slot::numbers_in(path_from(spool, node)).empty(); });
+}
 
 Result<> stop_jobs(Console& console, const ClusterFolder& folder) {
   // Only a whole cluster can stop its jobs and record that it has.
@@ -33,18 +42,19 @@ Result<> stop_jobs(Console& console, const ClusterFolder& folder) {
 Result<> down(Console& console, const ClusterFolder& folder, bool keeps_jobs) {
   TRY(check_owned_cluster(folder));
   const std::vector<Daemon> daemons = running_daemons(folder);
-  if (!keeps_jobs && !daemons.empty()) {
+  if (!keeps_jobs && (!daemons.empty() || has_supervisors(folder))) {
     const Result<> stopped = stop_jobs(console, folder);
     if (!stopped)
       console.complain(format("{}: any running jobs go on: {}", console.program(), stopped.error().message));
   }
-  stop_daemons(running_daemons(folder));
+  const std::vector<Daemon> left = running_daemons(folder);
+  stop_daemons(left);
   // With no socket, commands know not to wait for a restart.
   ::unlink(folder.command_socket().c_str());
   ::unlink(folder.agent_socket().c_str());
-  console.print(
-      printable(format("The cluster in {} {}.", folder.path(), daemons.empty() ? "was not running" : "is down")) +
-      '\n');
+  console.print(printable(format("The cluster in {} {}.", folder.path(),
+                                 daemons.empty() && left.empty() ? "was not running" : "is down")) +
+                '\n');
   return {};
 }
 

@@ -65,17 +65,31 @@ void hold_back_site_programs(LocalConfig& local) {
     local.notices.push_back(format("  {}={}", program.key(), program.value()));
 }
 
-// The same finding on many lines is told once.
+// Each finding is told once, however many lines have it. Those about missing features share one line, so that the
+// ones that must be read stand out.
 void tell_findings(const std::vector<Finding>& findings, LocalConfig& local) {
   std::map<std::string_view, int> counts;
   for (const Finding& finding : findings) ++counts[finding.message];
+  std::vector<std::string_view> unsupported;
   for (const Finding& finding : findings) {
     const int count = std::exchange(counts[finding.message], 0);
     if (count == 0) continue;
+    const bool is_unsupported = finding.kind == Finding::Kind::kUnsupported;
+    if (is_unsupported && std::ranges::find(unsupported, finding.key) == unsupported.end())
+      unsupported.push_back(finding.key);
     const std::string others = count > 1 ? format(" (and on {} more lines)", count - 1) : "";
-    auto& lines = finding.kind == Finding::Kind::kNoEffect ? local.details : local.notices;
+    auto& lines = is_unsupported || finding.kind == Finding::Kind::kNoEffect ? local.details : local.notices;
     lines.push_back(format("{}:{}: {}{}", finding.file, finding.line, finding.message, others));
   }
+  if (!unsupported.empty())
+    local.notices.push_back(format("Not supported, and so without effect (-v says why): {}", join(unsupported, ", ")));
+}
+
+void list_setting(Config& config, const std::string& key, const std::string& value) {
+  auto setting = std::ranges::find(config.listing, key, &pb::Setting::key);
+  if (setting == config.listing.end()) setting = config.listing.emplace(setting);
+  setting->set_key(key);
+  setting->set_value(value);
 }
 
 }  // namespace
@@ -171,6 +185,8 @@ Result<LocalConfig> load_local_config(const ClusterFolder& folder, const Setup& 
   local.config = std::move(loaded.config);
   tell_findings(loaded.findings, local);
   if (!setup.runs_site_programs && describes_other_machines(local.config)) hold_back_site_programs(local);
+  if (local.config.mail_program.empty()) list_setting(local.config, "MailProg", "(null)");
+  list_setting(local.config, "SLURM_CONF", setup.config_path);
   return local;
 }
 

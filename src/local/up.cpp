@@ -1,6 +1,7 @@
 // `sluice up`: starts whatever of a cluster is not running, and waits for its nodes.
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -54,6 +55,14 @@ namespace {
 // More would exhaust the processes or memory of most machines.
 constexpr std::size_t kMostLocalAgents = 4096;
 
+void warn_if_out_of_reach(Console& console, const ClusterFolder& folder) {
+  for (std::string path = folder.path(); ::geteuid() == 0 && path != "/"; path = parent_folder(path)) {
+    struct stat status{};
+    if (::stat(path.c_str(), &status) != 0 || (status.st_mode & S_IXOTH) != 0) continue;
+    return console.complain(format("Other users cannot enter {}, so they cannot use this cluster.", path));
+  }
+}
+
 // A configuration that the running controller refuses is not remembered.
 Result<> apply_setup(const ClusterFolder& folder, const Setup& setup, const LocalConfig& local, bool was_named) {
   const std::optional<Setup> before = recall_setup(folder);
@@ -81,6 +90,10 @@ Result<> up(Console& console, const ClusterFolder& folder, const StartOptions& o
     return fail("{} has {} nodes, and one machine can stand in for at most {}", setup.config_path, nodes,
                 kMostLocalAgents);
   for (const std::string& notice : local.notices) console.complain(notice);
+  if (options.verbosity > 0) {
+    for (const std::string& detail : local.details) console.complain(detail);
+  }
+  warn_if_out_of_reach(console, folder);
   TRY(apply_setup(folder, setup, local, options.config_path.has_value()));
 
   TRY_ASSIGN(const std::size_t started, bring_up(folder, local.config, options.verbosity));

@@ -4,9 +4,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "wire/frames.h"
 
 namespace sluice {
+
+std::vector<std::uint64_t> Slot::numbers_in(const std::string& spool) {
+  std::vector<std::uint64_t> numbers;
+  for (const std::string& name : list_folder(spool)) {
+    if (const auto number = parse_number<std::uint64_t>(name)) numbers.push_back(*number);
+  }
+  return numbers;
+}
 
 Result<> Slot::create() const {
   constexpr std::size_t kStatusBytes = 4096;

@@ -3,7 +3,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
+#include <vector>
 
 #include "base/files.h"
 #include "model/orders.pb.h"
@@ -16,6 +18,9 @@ inline constexpr int kSupervisorListener = 3;
 class Slot {
  public:
   explicit Slot(std::string folder) : folder_{std::move(folder)} {}
+
+  // Slots are named by number.
+  static std::vector<std::uint64_t> numbers_in(const std::string& spool);
 
   [[nodiscard]] const std::string& folder() const { return folder_; }
   [[nodiscard]] std::string socket() const { return path_from(folder_, "socket"); }

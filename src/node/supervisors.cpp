@@ -7,7 +7,6 @@
 #include <csignal>
 
 #include "base/process.h"
-#include "base/text.h"
 #include "base/time.h"
 #include "daemon/log.h"
 #include "node/process_tree.h"
@@ -48,11 +47,10 @@ Supervisors::Supervisors(EventLoop& loop, std::string spool, std::string program
 
 void Supervisors::adopt() {
   unheard_ = 1;
-  for (const std::string& name : list_folder(spool_)) {
-    const auto number = parse_number<std::uint64_t>(name);
-    if (!number) continue;
-    last_slot_ = std::max(last_slot_, *number);
-    auto made = std::make_unique<Supervisor>(Supervisor{.slot = Slot{path_from(spool_, name)}, .is_adopted = true});
+  for (const std::uint64_t number : Slot::numbers_in(spool_)) {
+    last_slot_ = std::max(last_slot_, number);
+    auto made = std::make_unique<Supervisor>(
+        Supervisor{.slot = Slot{path_from(spool_, std::to_string(number))}, .is_adopted = true});
     Supervisor& supervisor = *supervisors_.emplace(made.get(), std::move(made)).first->second;
     ++unheard_;
     if (Result<Descriptor> socket = connect_to(supervisor.slot.socket())) {

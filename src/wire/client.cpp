@@ -1,6 +1,7 @@
 #include "wire/client.h"
 
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -19,6 +20,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr auto kLongestPause = 200ms;
+
 // How long a controller may be away or silent before a command gives up.
 Seconds patience() {
   const auto asked = parse_number<unsigned>(environment_variable("SLUICE_TIMEOUT").value_or(""));
@@ -26,9 +29,7 @@ Seconds patience() {
 }
 
 // Calls whose answers take as long as something else does.
-bool is_long(const pb::Call& call) {
-  return call.has_await_job() || call.has_stop_jobs() || call.list_jobs().has_history();
-}
+bool is_long(const pb::Call& call) { return call.has_await_job() || call.list_jobs().has_history(); }
 
 struct Attempt {
   Result<> result;
@@ -73,12 +74,16 @@ Result<> call_controller(pb::Call call, const ReplySink& sink, const ClusterFold
     return fail("the request is {} bytes, larger than the limit of {}", size, kMaxMessageBytes);
   }
   auto deadline = std::chrono::steady_clock::now() + patience();
-  for (auto pause = 2ms;; pause = std::min(pause * 2, 100ms)) {
+  bool has_explained = false;
+  for (auto pause = 2ms;; pause = std::min(pause * 2, kLongestPause)) {
     Attempt outcome = attempt(call, sink, folder);
     const auto now = std::chrono::steady_clock::now();
     if (outcome.reached) call.set_is_repeat(true);
     if (outcome.reached && call.has_await_job()) deadline = now + patience();
     if (!outcome.repeatable || now >= deadline) return std::move(outcome.result);
+    if (pause == kLongestPause && !std::exchange(has_explained, true) && ::isatty(STDERR_FILENO) == 1) {
+      write_all(STDERR_FILENO, "Waiting for the controller, which has stopped. `sluice up` starts it again.\n");
+    }
     std::this_thread::sleep_for(pause);
   }
 }
