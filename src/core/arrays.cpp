@@ -26,7 +26,8 @@ std::uint32_t room_under_throttle(const ArrayState& array) {
 }
 
 void offer_room(State& state, const ArrayState& array) {
-  if (room_under_throttle(array) > 0 && !array.throttled.empty()) state.to_review.push_back(*array.throttled.begin());
+  if (room_under_throttle(array) > 0 && !array.throttled.empty())
+    state.to_review.push_back(array.throttled.begin()->second);
 }
 
 }  // namespace
@@ -80,6 +81,8 @@ Job split_off(State& state, const Job& range, std::uint32_t index) {
   return divide(state, range, taken, rest);
 }
 
+std::uint32_t queue_index(const Job& job) { return job.is_task_range() ? UINT32_MAX : job.record.array_index(); }
+
 std::uint32_t claim_starts(State& state, const Job& job, std::uint32_t wanted) {
   ArrayState* array = state.jobs.array_of(job);
   if (array == nullptr) return wanted;
@@ -87,12 +90,13 @@ std::uint32_t claim_starts(State& state, const Job& job, std::uint32_t wanted) {
     array->promised_total -= old->second;
     array->promised.erase(old);
   }
-  array->throttled.erase(job.id());
+  // It may have been the range when it last asked.
+  for (const std::uint32_t index : {queue_index(job), UINT32_MAX}) array->throttled.erase({index, job.id()});
   if (array->record.throttle() == 0) return wanted;
 
   const std::uint32_t granted = std::min(wanted, room_under_throttle(*array));
   if (granted > 0) array->promised_total += array->promised[job.id()] = granted;
-  if (granted < wanted) array->throttled.insert(job.id());
+  if (granted < wanted) array->throttled.emplace(queue_index(job), job.id());
   offer_room(state, *array);
   return granted;
 }

@@ -23,6 +23,9 @@ void begin_array(State& state, Job& job, ArraySpec spec);
 Job split_off(State& state, const Job& range, const IndexSet& indices);
 Job split_off(State& state, const Job& range, std::uint32_t index);
 
+// A record's place among those of its array: single tasks go by index, and before the range.
+std::uint32_t queue_index(const Job& job);
+
 // How many of its tasks a pending record may start. It asks for `wanted`; zero gives back what it was promised.
 std::uint32_t claim_starts(State& state, const Job& job, std::uint32_t wanted);
 // One of the promised starts has happened.

@@ -1,7 +1,7 @@
 // Which stored scripts and environments are still needed. The contents themselves stay on disk until a launch.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
+#include <absl/container/btree_map.h>
 
 #include <array>
 #include <cstdint>
@@ -26,13 +26,13 @@ class Contents {
 
  private:
   // The first half of a SHA-256: no user can find another's content that collides with their own.
-  using Digest = std::array<std::uint64_t, 2>;
+  using Digest = std::array<std::uint32_t, 4>;
   static Digest digest_from(std::string_view bytes);
 
   void count(const std::string& digest, int change);
 
   Changes& changes_;
-  absl::flat_hash_map<Digest, std::uint32_t> holders_;
+  absl::btree_map<Digest, std::uint32_t> holders_;
 };
 
 }  // namespace sluice

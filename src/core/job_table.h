@@ -28,7 +28,7 @@ struct ArrayState {
   // Under a throttle: how many starts each record has been promised, their sum, and the records that got none.
   absl::btree_map<JobId, std::uint32_t> promised;
   std::uint32_t promised_total = 0;
-  absl::btree_set<JobId> throttled;
+  absl::btree_set<std::pair<std::uint32_t, JobId>> throttled;  // With each one's queue_index.
 
   [[nodiscard]] bool has_ended() const { return pending_records == 0 && on_nodes == 0; }
   [[nodiscard]] bool has_members() const { return !single_tasks.empty() || !ranges.empty(); }

@@ -72,6 +72,7 @@ void change_details(pb::Details changes, Job& job) {
   changes.clear_submit_session();
   changes.clear_submit_line();
   pb::Details details = job.details();
+  if (changes.has_work_dir() && !details.has_submit_dir()) details.set_submit_dir(details.work_dir());
   details.MergeFrom(changes);
   job.packed_details = std::make_shared<const std::string>(details.SerializeAsString());
 }

@@ -103,7 +103,7 @@ std::string job_variables(const Job& job, const pb::Details& details, const Inde
   variables.set_if(job.record.restarts() > 0, "SLURM_RESTART_COUNT", job.record.restarts());
   variables.set_if(!details.wckey().empty(), "SLURM_WCKEY", details.wckey());
   variables.set("SLURM_CLUSTER_NAME", cluster);
-  variables.set("SLURM_SUBMIT_DIR", details.submit_dir());
+  variables.set("SLURM_SUBMIT_DIR", details.has_submit_dir() ? details.submit_dir() : details.work_dir());
   variables.set("SLURM_SUBMIT_HOST", details.submit_host());
   variables.set("SLURM_PRIO_PROCESS", "0");
   variables.set("ENVIRONMENT", "BATCH");

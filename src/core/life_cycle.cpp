@@ -14,7 +14,7 @@ Ticket ticket_of(const Job& job) {
   return {.priority = job.priority(),
           .submit_time = static_cast<std::uint32_t>(job.record.submit_time()),
           .submission = raw(job.submission_id()),
-          .array_index = job.is_task_range() ? UINT32_MAX : job.record.array_index(),
+          .array_index = queue_index(job),
           .job = job.id()};
 }
 

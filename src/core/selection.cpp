@@ -3,6 +3,7 @@
 #include <absl/container/btree_set.h>
 
 #include "base/text.h"
+#include "model/prefetch.h"
 
 namespace sluice {
 namespace {
@@ -56,16 +57,20 @@ void QueueFilter::scan(const JobTable& jobs, absl::FunctionRef<void(const JobPtr
   const auto offer = [&](const JobPtr& job) {
     if (matches(*job)) visit(job);
   };
-  if (filter_->names().empty()) {
-    for (const auto& [id, job] : jobs.unfinished()) offer(job);
-  }
+  const auto offer_all = [&](const JobTable::Jobs& table) {
+    auto ahead = std::next(table.begin(), static_cast<std::ptrdiff_t>(std::min(kPrefetchDistance, table.size())));
+    for (const auto& [id, job] : table) {
+      if (ahead != table.end()) prefetch(*(ahead++)->second);
+      offer(job);
+    }
+  };
+  if (filter_->names().empty()) offer_all(jobs.unfinished());
   absl::btree_set<std::string> names;
   for (const std::string& name : filter_->names()) names.insert(to_lower(name));
   for (const std::string& name : names) {
     for (const JobPtr& job : jobs.unfinished_named(name)) offer(job);
   }
-  if ((states_ & ~kUnfinished) == 0) return;
-  for (const auto& [id, job] : jobs.ended()) offer(job);
+  if ((states_ & ~kUnfinished) != 0) offer_all(jobs.ended());
 }
 
 }  // namespace sluice

@@ -102,6 +102,7 @@ Result<pb::Submitted> submit(State& state, const Caller& caller, pb::Submit call
   if (call.test_only()) return answer;
 
   pb::Details& details = *spec.mutable_details();
+  if (details.submit_dir() == details.work_dir()) details.clear_submit_dir();
   details.set_script_digest(state.contents.add(std::move(*call.mutable_script())));
   details.set_environment_digest(state.contents.add(std::move(*call.mutable_environment())));
   job.packed_details = std::make_shared<const std::string>(details.SerializeAsString());

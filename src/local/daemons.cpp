@@ -104,7 +104,7 @@ Result<> start_controller(const ClusterFolder& folder, int verbosity) {
   const std::string log = folder.file("log/controller.log");
   TRY(start_logged(std::move(command), log, Descriptor{ends[1]}.get()));
 
-  TRY_ASSIGN(const std::string word, read_all(from_controller.get(), "the controller", kMebibyte));
+  const std::string word = read_all(from_controller.get(), "the controller", kMebibyte).value_or("");
   if (word.starts_with('\n')) return {};
   return fail("the controller did not start: {}", word.empty() ? "see " + log : word);
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/job_listing.h"
+#include "model/prefetch.h"
 #include "model/row_maker.h"
 #include "model/row_order.h"
 
@@ -28,12 +29,20 @@ Result<> list_queue(const pb::ListJobs& query, const ListingContext& context, st
       if (wanted.empty() || std::ranges::count(wanted, partition) > 0) add(row);
     }
   };
-  for (const JobSnapshot& snapshot : jobs) {
+  for (std::size_t next = 0; next < jobs.size(); ++next) {
+    prefetch_ahead([&](std::size_t distance) {
+      return next + distance < jobs.size() ? jobs[next + distance].job.get() : nullptr;
+    });
+    const JobSnapshot& snapshot = jobs[next];
     if (!query.only_steps() || snapshot.job->is_on_nodes()) maker.for_each_row(snapshot, add_parts);
   }
 
-  for (const std::uint32_t row : order.sorted()) {
-    maker.append_cells(maker.part(), rows[row]);
+  const std::vector<std::uint32_t> sorted = order.sorted();
+  for (std::size_t next = 0; next < sorted.size(); ++next) {
+    prefetch_ahead([&](std::size_t distance) {
+      return next + distance < sorted.size() ? rows[sorted[next + distance]].snapshot->job.get() : nullptr;
+    });
+    maker.append_cells(maker.part(), rows[sorted[next]]);
     if (!maker.send_if_full()) return {};
   }
   maker.send();

@@ -102,7 +102,7 @@ class Queue {
 
   Inventory& inventory_;
   absl::flat_hash_map<const pb::Request*, std::unique_ptr<Shape>> shapes_;
-  absl::flat_hash_map<JobId, Entry> entries_;
+  absl::btree_map<JobId, Entry> entries_;  // Ids mostly rise, so a tree is full, and smaller than a hash table.
   std::vector<LineIndex> by_partition_;
   LineIndex fresh_;
 };

@@ -20,6 +20,8 @@ void Database::Closer::operator()(sqlite3_stmt* statement) const { sqlite3_final
 Result<Database> Database::open(const std::string& path, Access access) {
   constexpr int kBusyMilliseconds = 2000;
   const int flags = access == Access::kWrite ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
+  // Counting its memory costs SQLite a lock at every allocation.
+  [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   sqlite3* connection = nullptr;
   const int code = sqlite3_open_v2(path.c_str(), &connection, flags | SQLITE_OPEN_NOMUTEX, nullptr);
   Database database;

@@ -24,16 +24,21 @@ Result<HistoryCursor> HistoryCursor::open(Database& database, const pb::ListJobs
       if (ref.id() >= INT32_MAX) continue;
       TRY(
           database.run("SELECT key, uid FROM runs WHERE (key >= ?1 << 32 AND key < (?1 + 1) << 32 OR array_id = ?1) "
-                       "AND +end_time >= ?2 AND submit_time <= ?3",
+                       "AND ifnull(end_time, ?2) >= ?2 AND submit_time <= ?3",
                        {std::int64_t{ref.id()}, from, to}, take));
     }
   } else if (!filter.uids().empty()) {
     for (const std::int64_t uid : filter.uids()) {
-      TRY(database.run("SELECT key FROM runs WHERE uid = ? AND end_time >= ? AND submit_time <= ?", {uid, from, to},
-                       take));
+      TRY(database.run(
+          "SELECT key FROM runs WHERE uid = ?1 AND end_time >= ?2 AND submit_time <= ?3 UNION ALL "
+          "SELECT key FROM runs INDEXED BY live_runs WHERE uid = ?1 AND end_time IS NULL AND submit_time <= ?3",
+          {uid, from, to}, take));
     }
   } else {
-    TRY(database.run("SELECT key FROM runs WHERE end_time >= ? AND submit_time <= ?", {from, to}, take));
+    TRY(
+        database.run("SELECT key FROM runs WHERE end_time >= ?1 AND submit_time <= ?2 UNION ALL "
+                     "SELECT key FROM runs INDEXED BY live_runs WHERE end_time IS NULL AND submit_time <= ?2",
+                     {from, to}, take));
   }
 
   // Of the keys that count as one, the highest stays: with every_run a key itself, otherwise all of an id.

@@ -15,11 +15,12 @@ constexpr std::array kMigrations = {
         uid INTEGER NOT NULL,
         array_id INTEGER,
         submit_time INTEGER NOT NULL,
-        end_time INTEGER NOT NULL,  -- 2^40 until it ends.
-        job BLOB NOT NULL           -- A StoredJob. The other columns are copies from it, to search by.
+        end_time INTEGER,  -- NULL until it ends.
+        job BLOB NOT NULL  -- A StoredJob. The other columns are copies from it, to search by.
       );
-      CREATE INDEX runs_by_end ON runs (end_time, submit_time);
-      CREATE INDEX runs_by_user ON runs (uid, end_time, submit_time);
+      CREATE INDEX live_runs ON runs (uid) WHERE end_time IS NULL;
+      CREATE INDEX ended_runs ON runs (end_time, submit_time) WHERE end_time IS NOT NULL;
+      CREATE INDEX ended_runs_by_user ON runs (uid, end_time, submit_time) WHERE end_time IS NOT NULL;
       CREATE INDEX runs_by_array ON runs (array_id) WHERE array_id IS NOT NULL;
       CREATE TABLE records (kind INTEGER, key BLOB, value BLOB NOT NULL, PRIMARY KEY (kind, key)) WITHOUT ROWID;
       CREATE TABLE contents (digest BLOB PRIMARY KEY, bytes BLOB NOT NULL);

@@ -31,11 +31,13 @@ Result<Store> Store::open(const std::string& path) {
 
 Result<StoredState> Store::load(Time ended_since) {
   StoredState state;
-  TRY(database_.run("SELECT key, job FROM runs WHERE key IN (SELECT key FROM runs WHERE end_time >= ?) ORDER BY key",
-                    {epoch_seconds(ended_since)}, [&](const Row& row) -> Result<> {
-                      TRY_ASSIGN(state.jobs.emplace_back(), decode_job(row.number(0), row.bytes(1)));
-                      return {};
-                    }));
+  TRY(database_.run(
+      "SELECT key, job FROM runs WHERE key IN (SELECT key FROM runs INDEXED BY live_runs WHERE end_time IS NULL "
+      "UNION ALL SELECT key FROM runs WHERE end_time >= ?) ORDER BY key",
+      {epoch_seconds(ended_since)}, [&](const Row& row) -> Result<> {
+        TRY_ASSIGN(state.jobs.emplace_back(), decode_job(row.number(0), row.bytes(1)));
+        return {};
+      }));
   TRY(database_.run("SELECT kind, key, value FROM records", {}, [&](const Row& row) -> Result<> {
     state.records[{static_cast<RecordKind>(row.number(0)), std::string{row.bytes(1)}}] = row.bytes(2);
     return {};
@@ -48,12 +50,18 @@ Result<StoredState> Store::load(Time ended_since) {
 }
 
 Result<> Store::write_job(const Job& job) {
+  // SQLite rewrites the index entries of every column that is set, changed or not.
+  constexpr const char* kLive =
+      "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET job = excluded.job";
+  constexpr const char* kEnded =
+      "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET job = excluded.job, end_time = "
+      "excluded.end_time";
   const pb::JobRecord& record = job.record;
+  const auto number_if = [](bool applies, std::int64_t number) { return applies ? Database::Value{number} : nullptr; };
   return database_.run(
-      "REPLACE INTO runs (key, uid, array_id, submit_time, end_time, job) VALUES (?, ?, ?, ?, ?, ?)",
-      {row_key(key_of(job)), std::int64_t{job.owner->uid()},
-       job.is_in_array() ? Database::Value{std::int64_t{record.array_id()}} : nullptr, record.submit_time(),
-       job.has_ended() ? record.end_time() : epoch_seconds(kNever), to_stored(job).SerializeAsString()});
+      job.has_ended() ? kEnded : kLive,
+      {row_key(key_of(job)), std::int64_t{job.owner->uid()}, number_if(job.is_in_array(), record.array_id()),
+       record.submit_time(), number_if(job.has_ended(), record.end_time()), to_stored(job).SerializeAsString()});
 }
 
 Result<> Store::write_receipts(std::span<const Receipt> receipts, Time now) {

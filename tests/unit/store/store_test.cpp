@@ -39,7 +39,7 @@ TEST_F(StoreFile, AnotherProgramsDatabaseIsRefused) {
 
 TEST_F(StoreFile, ADamagedJobIsNamedAndNotDropped) {
   Store store = must(Store::open(path_));
-  run_sql("INSERT INTO runs VALUES (77 << 32, 0, NULL, 0, 1 << 40, x'ffffff')");
+  run_sql("INSERT INTO runs VALUES (77 << 32, 0, NULL, 0, NULL, x'ffffff')");
   EXPECT_EQ(store.load(kStartOfTests).error().message, "the stored record of job 77 is damaged");
 }
 

@@ -226,8 +226,9 @@ void World::wind_down() {
   for (int round = 0; round < 200 && !all_jobs(*cluster_).empty(); ++round) {
     for (const JobSnapshot& each : all_jobs(*cluster_)) {
       // What can never run by itself, an administrator would deal with.
-      const bool is_stuck =
-          each.reason == pb::REASON_DEPENDENCY_NEVER_SATISFIED || each.job->record.state() == pb::JOB_SUSPENDED;
+      const bool is_stuck = each.reason == pb::REASON_DEPENDENCY_NEVER_SATISFIED ||
+                            each.reason == pb::REASON_PARTITION_TIME_LIMIT ||
+                            each.job->record.state() == pb::JOB_SUSPENDED;
       if (!is_stuck && !each.job->is_held()) continue;
       must(cluster_->change_jobs(administrator(), change_of(is_stuck ? Verb::CANCEL : Verb::RELEASE,
                                                             each.job->is_task_range() || !each.job->is_in_array()
