@@ -77,15 +77,21 @@ Result<> Committer::commit(Batch& batch) {
     static_cast<void>(store_.scrub());
     TRY(write());
   }
-  return fill_launches(batch.effects.orders);
+  fill_launches(batch.effects.orders);
+  return {};
 }
 
-Result<> Committer::fill_launches(std::vector<NodeOrder>& orders) {
+void Committer::fill_launches(std::vector<NodeOrder>& orders) {
+  const auto content_of = [&](std::string_view digest) {
+    auto content = find_content(store_.database(), digest);
+    if (!content) log_error("{}", content.error().message);
+    return std::move(content).value_or(std::nullopt);
+  };
   for (NodeOrder& each : orders) {
     if (!each.order.has_launch()) continue;
     pb::Launch& launch = *each.order.mutable_launch();
-    TRY_ASSIGN(auto script, find_content(store_.database(), launch.script()));
-    TRY_ASSIGN(auto environment, find_content(store_.database(), launch.environment()));
+    std::optional<std::string> script = content_of(launch.script());
+    std::optional<std::string> environment = content_of(launch.environment());
     if (script && environment) {
       launch.set_script(std::move(*script));
       launch.set_environment(std::move(*environment));
@@ -95,7 +101,6 @@ Result<> Committer::fill_launches(std::vector<NodeOrder>& orders) {
       launch.clear_environment();
     }
   }
-  return {};
 }
 
 }  // namespace sluice

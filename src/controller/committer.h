@@ -38,7 +38,7 @@ class Committer {
  private:
   void run();
   Result<> commit(Batch& batch);
-  Result<> fill_launches(std::vector<NodeOrder>& orders);
+  void fill_launches(std::vector<NodeOrder>& orders);
 
   std::mutex store_mutex_;
   Store store_;

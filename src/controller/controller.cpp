@@ -38,11 +38,12 @@ std::vector<std::string> program_environment(const ClusterFolder& folder, std::s
 
 class Controller {
  public:
-  Controller(const ControllerOptions& options, Store store, Database reader, std::string_view prefix)
+  Controller(const ControllerOptions& options, Store store, DiskReserve& reserve, Database reader,
+             std::string_view prefix)
       : options_{options},
         cluster_{loop_,
                  std::move(store),
-                 options.folder.file("state"),
+                 reserve,
                  Users{}.user(::geteuid()).name,
                  {.on_effects = [this](const Effects& effects) { act_on(effects); },
                   .on_reload = [this] { begin_afresh(); },
@@ -84,6 +85,7 @@ class Controller {
   void begin_afresh() {
     set_log_level(cluster_.as_is().config().controller_log_level, options_.verbosity);
     agents_.drop_all();
+    options_.on_config_in_force();
   }
 
   void read_config_again() {
@@ -112,9 +114,11 @@ Result<> run_controller(const ControllerOptions& options) {
   TRY_ASSIGN(const Descriptor lock, become_daemon(controller_lock(options.folder)));
   TRY_ASSIGN(const std::string prefix, installation_prefix());
   TRY_ASSIGN(std::shared_ptr<const Config> config, options.load_config());
+  DiskReserve reserve{options.folder.file("state")};
   TRY_ASSIGN(Store store, Store::open(options.folder.store()));
   TRY_ASSIGN(Database reader, Database::open(options.folder.store(), Database::Access::kRead));
-  return Controller{options, std::move(store), std::move(reader), prefix}.run(std::move(config));
+  static_cast<void>(reserve.check_room(0));
+  return Controller{options, std::move(store), reserve, std::move(reader), prefix}.run(std::move(config));
 }
 
 }  // namespace sluice

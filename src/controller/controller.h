@@ -14,6 +14,7 @@ struct ControllerOptions {
   ClusterFolder folder;
   // Called at the start, and for `scontrol reconfigure`.
   std::function<Result<std::shared_ptr<const Config>>()> load_config;
+  std::function<void()> on_config_in_force;  // The one that was loaded last has been accepted.
   int verbosity = 0;
   std::function<void()> on_ready;  // It is listening.
 };

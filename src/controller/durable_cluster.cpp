@@ -8,12 +8,11 @@ namespace sluice {
 
 using namespace std::chrono_literals;
 
-DurableCluster::DurableCluster(EventLoop& loop, Store store, std::string state_folder, std::string owner,
-                               Handlers handlers)
+DurableCluster::DurableCluster(EventLoop& loop, Store store, DiskReserve& reserve, std::string owner, Handlers handlers)
     : loop_{loop},
       owner_{std::move(owner)},
       handlers_{std::move(handlers)},
-      reserve_{std::move(state_folder)},
+      reserve_{reserve},
       committer_{std::move(store), reserve_, [this] { loop_.post([this] { finish_commit(); }); }},
       wake_{loop, [this] { advance(); }},
       probe_{loop, [this] { begin_commit(); }} {}
@@ -34,7 +33,6 @@ Result<> DurableCluster::load(std::shared_ptr<const Config> config) {
   if (cluster_) {
     drain();
     TRY(check_writable());
-    TRY(cluster_->check_replacement(*config));
   }
   return restore(std::move(config));
 }
@@ -133,8 +131,11 @@ void DurableCluster::drain() {
     finish_commit();
   };
   await_commit();
-  if (!fault_) begin_commit();
-  await_commit();
+  // A callback may make further changes.
+  do {
+    if (!fault_) begin_commit();
+    await_commit();
+  } while (!fault_ && !in_next_commit_.empty());
 }
 
 }  // namespace sluice

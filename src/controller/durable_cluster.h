@@ -25,7 +25,7 @@ class DurableCluster {
     std::function<void(const Error&)> on_fatal;
   };
 
-  DurableCluster(EventLoop& loop, Store store, std::string state_folder, std::string owner, Handlers handlers);
+  DurableCluster(EventLoop& loop, Store store, DiskReserve& reserve, std::string owner, Handlers handlers);
 
   // Stores what is outstanding, then builds the core from the store under this configuration.
   Result<> load(std::shared_ptr<const Config> config);
@@ -60,7 +60,7 @@ class DurableCluster {
   Handlers handlers_;
   std::shared_ptr<const Config> config_;
   std::optional<Cluster> cluster_;
-  DiskReserve reserve_;
+  DiskReserve& reserve_;
   Committer committer_;
   Timer wake_;
   std::optional<Instant> wake_time_;

@@ -1,6 +1,7 @@
 #include "core/admission.h"
 
 #include <algorithm>
+#include <climits>
 
 #include "base/limits.h"
 #include "base/text.h"
@@ -162,10 +163,9 @@ Result<> vet_options(pb::JobSpec& spec, const Caller& caller) {
         &details.submit_host(), &details.mail_user()}) {
     if (text->contains('\0')) return fail("a job option holds a zero byte");
   }
-  for (const std::string_view address : split(details.mail_user(), ", ")) {
-    if (address.find_first_of("-|/") == 0 || address.find_first_of("\r\n") != std::string_view::npos) {
-      return fail("'{}' is not a mail address", address);
-    }
+  if (terms.name().size() > kMaxJobNameBytes) return fail("a job's name may have at most {} bytes", kMaxJobNameBytes);
+  for (const std::string* path : {&details.work_dir(), &details.input(), &details.output(), &details.error()}) {
+    if (path->size() >= PATH_MAX) return fail("a path may have at most {} bytes", PATH_MAX - 1);
   }
   if (details.has_work_dir() && !details.work_dir().starts_with('/'))
     return fail("the working directory must be a full path");

@@ -20,14 +20,17 @@ Job divide(State& state, const Job& range, const IndexSet& taken, const IndexSet
   return part;
 }
 
+IndexSet united(const ArrayState& array, const IndexSet& left, const IndexSet& right) {
+  return array.indices.difference(array.indices.difference(left).difference(right));
+}
+
 std::uint32_t room_under_throttle(const ArrayState& array) {
   const std::uint32_t taken = array.on_nodes + array.promised_total;
   return array.record.throttle() > taken ? array.record.throttle() - taken : 0;
 }
 
 void offer_room(State& state, const ArrayState& array) {
-  if (room_under_throttle(array) > 0 && !array.throttled.empty())
-    state.to_review.push_back(array.throttled.begin()->second);
+  if (room_under_throttle(array) > 0 && !array.throttled.empty()) state.to_review.add(array.throttled.begin()->second);
 }
 
 }  // namespace
@@ -69,16 +72,32 @@ void begin_array(State& state, Job& job, ArraySpec spec) {
   state.save_array(array);
 }
 
-Job split_off(State& state, const Job& range, const IndexSet& indices) {
-  return divide(state, range, indices, range.task_range().difference(indices));
-}
-
 Job split_off(State& state, const Job& range, std::uint32_t index) {
   IndexSet taken;
   taken.insert(index);
   IndexSet rest = range.task_range();
   rest.erase(index);
   return divide(state, range, taken, rest);
+}
+
+JobPtr set_apart(State& state, JobId range, const IndexSet& indices) {
+  const JobPtr whole = state.jobs.find(range);
+  JobPtr part = state.save(divide(state, *whole, indices, whole->task_range().difference(indices)));
+  state.to_review.add(range);
+  state.to_review.add(part->id());
+  return part;
+}
+
+IndexSet unfinished_tasks(const State& state, const ArrayState& array) {
+  IndexSet tasks;
+  for (const auto& [index, id] : array.single_tasks) {
+    if (!state.jobs.find(id)->has_ended()) tasks.insert(index);
+  }
+  for (const JobId id : array.ranges) {
+    if (const JobPtr range = state.jobs.find(id); range->is_pending())
+      tasks = united(array, tasks, range->task_range());
+  }
+  return tasks;
 }
 
 std::uint32_t queue_index(const Job& job) { return job.is_task_range() ? UINT32_MAX : job.record.array_index(); }
@@ -123,7 +142,7 @@ void set_throttle(State& state, ArrayState& array, std::uint32_t throttle) {
     if (job.has_ended()) continue;
     job.array_throttle = throttle;
     state.save(std::move(job));
-    state.to_review.push_back(id);
+    state.to_review.add(id);
   }
 }
 
@@ -140,7 +159,7 @@ void count_ending(State& state, ArrayState& array, const Job& job) {
                                                                 : status);
   record.set_worst_exit_status(std::max(record.worst_exit_status(), status));
   if (job.is_task_range()) {
-    job.task_range().for_each([&](std::uint32_t index) { array.failed.insert(index); });
+    array.failed = united(array, array.failed, job.task_range());
   } else if (status != 0) {
     array.failed.insert(job.record.array_index());
   }

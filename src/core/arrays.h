@@ -18,10 +18,14 @@ Result<ArraySpec> parse_array(std::string_view text, const Config& config);
 // Makes a job that has just been numbered stand for all tasks of a new array.
 void begin_array(State& state, Job& job, ArraySpec spec);
 
-// Takes the indices, which must be in the pending range, out of it, and gives an unsaved job that stands for them.
-// If nothing else is left, that job is the range's own record. The caller has the range reviewed.
-Job split_off(State& state, const Job& range, const IndexSet& indices);
+// Gives an unsaved job for one task of a pending range, and saves the rest. The last task is the range's own record.
 Job split_off(State& state, const Job& range, std::uint32_t index);
+
+// Makes these tasks of a pending range a saved record of their own, and has both records reviewed.
+JobPtr set_apart(State& state, JobId range, const IndexSet& indices);
+
+// The tasks that are pending or on nodes.
+IndexSet unfinished_tasks(const State& state, const ArrayState& array);
 
 // A record's place among those of its array: single tasks go by index, and before the range.
 std::uint32_t queue_index(const Job& job);

@@ -21,6 +21,11 @@ struct Caller {
   [[nodiscard]] bool is_operator() const { return level >= AdminLevel::kOperator; }
   [[nodiscard]] bool acts_for(const pb::Owner& owner) const { return uid == owner.uid() || is_operator(); }
 
+  // With their secrets and their files, which is more than an operator is.
+  [[nodiscard]] bool is_trusted_by(const pb::Owner& owner) const {
+    return uid == owner.uid() || level == AdminLevel::kAdministrator;
+  }
+
   // An empty list allows everyone.
   template <class Names>
   [[nodiscard]] bool is_in_any(const Names& allowed) const {

@@ -35,12 +35,8 @@ bool awaits_nodes(const State& state) {
 }
 
 void review_all_due(State& state) {
-  while (const auto due = state.alarms.take_due(state.now)) state.to_review.push_back(*due);
-  while (!state.to_review.empty()) {
-    const JobId id = state.to_review.front();
-    state.to_review.pop_front();
-    review(state, id);
-  }
+  while (const auto due = state.alarms.take_due(state.now)) state.to_review.add(*due);
+  while (!state.to_review.empty()) review(state, state.to_review.take());
 }
 
 }  // namespace
@@ -75,7 +71,7 @@ std::optional<Instant> Cluster::next_wake() const {
   return wake < kNever ? std::optional{wake} : std::nullopt;
 }
 
-Effects Cluster::take_effects() { return std::exchange(state_->effects, {}); }
+Effects Cluster::take_effects() { return state_->take_effects(); }
 
 Result<pb::Submitted> Cluster::submit(const Caller& caller, pb::Submit call) {
   if (call.test_only()) settle();
@@ -118,7 +114,9 @@ pb::JobsStopped Cluster::stop_jobs() {
   for (const JobPtr& job : running) {
     Stop how{.as = job->record.run().stopping_as(), .requeue = job->record.run().requeue_after()};
     if (!job->is_completing()) {
-      how = can_requeue(*job) ? Stop{.as = pb::JOB_REQUEUED, .requeue = true} : Stop{};
+      how = {.as = can_requeue(*job) ? pb::JOB_REQUEUED : pb::JOB_CANCELLED,
+             .requeue = can_requeue(*job),
+             .yields_to_own_end = true};
       counts.set_requeued(counts.requeued() + (how.requeue ? 1 : 0));
       counts.set_cancelled(counts.cancelled() + (how.requeue ? 0 : 1));
     }
@@ -153,7 +151,7 @@ pb::ClusterView Cluster::view(const Caller& caller) const { return view_cluster(
 Result<std::string> Cluster::script_digest(const Caller& caller, const pb::JobRef& ref) {
   const std::vector<Selected> found = find_jobs(*state_, ref);
   if (found.empty()) return refuse(message::kBadJobId);
-  if (!caller.acts_for(*found.front().job->owner)) return refuse(message::kAccessDenied);
+  if (!caller.is_trusted_by(*found.front().job->owner)) return refuse(message::kAccessDenied);
   return found.front().job->details().script_digest();
 }
 
@@ -171,19 +169,8 @@ bool Cluster::all_nodes_respond() const { return state_->missing_nodes == 0; }
 
 bool Cluster::has_jobs_on_responding_nodes() const {
   return std::ranges::any_of(state_->bookings, [&](const auto& entry) {
-    return state_->nodes[raw(*state_->batch_host(*state_->jobs.find(entry.first)))].responding;
+    return state_->nodes[raw(state_->batch_host(*state_->jobs.find(entry.first)))].responding;
   });
-}
-
-Result<> Cluster::check_replacement(const Config& replacement) const {
-  const Inventory future{replacement};
-  for (const auto& [id, booking] : state_->bookings) {
-    for (const Piece& piece : booking.allocation) {
-      const std::string& name = state_->inventory().node(piece.node).name();
-      if (!future.find_node(name)) return fail("node {} cannot be removed while job {} runs on it", name, raw(id));
-    }
-  }
-  return {};
 }
 
 }  // namespace sluice

@@ -30,7 +30,8 @@ struct StoredState {
 
 class Cluster {
  public:
-  // Fails if something stored cannot be read. `owner` is the user who started the cluster.
+  // Fails if something stored cannot be read, or a job is on a node that the configuration lacks.
+  // `owner` is the user who started the cluster.
   static Result<Cluster> restore(std::shared_ptr<const Config> config, std::string owner, StoredState stored,
                                  Instant now);
   Cluster(Cluster&& other) noexcept;
@@ -71,8 +72,6 @@ class Cluster {
   Result<std::optional<std::uint32_t>> exit_status(const Caller& caller, JobId id);
   [[nodiscard]] bool all_nodes_respond() const;
   [[nodiscard]] bool has_jobs_on_responding_nodes() const;
-  // Refuses a configuration that lacks a node with a job on it.
-  [[nodiscard]] Result<> check_replacement(const Config& replacement) const;
 
  private:
   Cluster(std::shared_ptr<const Config> config, std::unique_ptr<State> state);

@@ -28,8 +28,10 @@ Progress progress_of(const Job& job) {
 
 Progress progress_of_part(State& state, JobId id, std::uint32_t part) {
   constexpr Progress kLongGone{.begun = true, .ended = true};
-  const JobPtr job = state.jobs.find(id);
-  if (part == kOneJob) return job ? progress_of(*job) : kLongGone;
+  if (part == kOneJob) {
+    const JobPtr job = state.jobs.find(id);
+    return job ? progress_of(*job) : kLongGone;
+  }
 
   const ArrayState* array = state.jobs.find_array(id);
   if (array == nullptr) return kLongGone;
@@ -39,7 +41,10 @@ Progress progress_of_part(State& state, JobId id, std::uint32_t part) {
   if (const auto task = array->single_tasks.find(part); task != array->single_tasks.end()) {
     return progress_of(*state.jobs.find(task->second));
   }
-  if (job && job->is_pending() && job->task_range().contains(part)) return {};
+  for (const JobId range_id : array->ranges) {
+    if (const JobPtr range = state.jobs.find(range_id); range->is_pending() && range->task_range().contains(part))
+      return {};
+  }
   return {.begun = true, .ended = true, .succeeded = !array->failed.contains(part)};
 }
 
@@ -56,6 +61,29 @@ bool is_task_by_task(const pb::Dependency& condition) {
   return condition.kind() == pb::Dependency::AFTER_CORRESPONDING && condition.whole_array() && !condition.failed();
 }
 
+struct Counterparts {
+  IndexSet succeeded;
+  IndexSet failed;
+};
+
+// The tasks of the range whose counterparts in the other array have ended.
+Counterparts ended_counterparts(State& state, const Job& range, JobId other) {
+  const ArrayState* array = state.jobs.find_array(other);
+  if (array == nullptr) return {};
+  const IndexSet ended = range.task_range().intersection(array->indices).difference(unfinished_tasks(state, *array));
+  return {ended.difference(array->failed), ended.intersection(array->failed)};
+}
+
+// A range is split until its tasks' counterparts are alike, so it goes as they do.
+Progress progress_for(State& state, const Job& job, const pb::Dependency& condition, std::uint32_t part) {
+  if (job.is_task_range() && is_task_by_task(condition)) {
+    const Counterparts ended = ended_counterparts(state, job, JobId{condition.job()});
+    if (!ended.succeeded.empty() || !ended.failed.empty())
+      return {.begun = true, .ended = true, .succeeded = ended.failed.empty()};
+  }
+  return progress_of_part(state, JobId{condition.job()}, part);
+}
+
 // Returns whether the condition is met. Otherwise it is left marked as failed, timed or watched.
 bool check(State& state, const Job& job, pb::Dependency& condition) {
   if (condition.failed()) return false;
@@ -64,10 +92,11 @@ bool check(State& state, const Job& job, pb::Dependency& condition) {
 
   const JobId awaited{condition.job()};
   const std::uint32_t part = awaited_part(state, job, condition);
-  const Progress progress = progress_of_part(state, awaited, part);
+  const Progress progress = progress_for(state, job, condition, part);
   if (!(condition.kind() == pb::Dependency::AFTER ? progress.begun : progress.ended)) {
-    state.watches.emplace(awaited, part, job.id());
-    if (job.is_task_range() && is_task_by_task(condition)) state.watches.emplace(awaited, kEachTask, job.id());
+    (condition.kind() == pb::Dependency::AFTER ? state.start_watches : state.end_watches)
+        .emplace(awaited, part, job.id());
+    if (job.is_task_range() && is_task_by_task(condition)) state.end_watches.emplace(awaited, kEachTask, job.id());
     return false;
   }
   if (condition.delay() > 0) {
@@ -80,13 +109,18 @@ bool check(State& state, const Job& job, pb::Dependency& condition) {
   return false;
 }
 
-// Takes the watches on the parts from `first` to `last`.
-void wake(State& state, JobId awaited, std::uint32_t first, std::uint32_t last) {
-  auto watch = state.watches.lower_bound({awaited, first, JobId{}});
-  while (watch != state.watches.end() && std::get<0>(*watch) == awaited && std::get<1>(*watch) <= last) {
-    state.to_review.push_back(std::get<2>(*watch));
-    watch = state.watches.erase(watch);
-  }
+void wake_watchers(State& state, State::Watches& watches, const Job& job, bool is_true_of_whole_array) {
+  const auto wake = [&](JobId awaited, std::uint32_t first_part, std::uint32_t last_part) {
+    auto watch = watches.lower_bound({awaited, first_part, JobId{}});
+    while (watch != watches.end() && std::get<0>(*watch) == awaited && std::get<1>(*watch) <= last_part) {
+      state.to_review.add(std::get<2>(*watch));
+      watch = watches.erase(watch);
+    }
+  };
+  wake(job.id(), kOneJob, kOneJob);
+  if (job.record.has_array_index()) wake(job.submission_id(), job.record.array_index(), job.record.array_index());
+  if (job.is_task_range()) wake(job.submission_id(), 0, kEachTask);
+  if (is_true_of_whole_array) wake(job.submission_id(), kEachTask, kWholeArray);
 }
 
 bool follows_task_by_task(const Job& job, JobId array) {
@@ -96,21 +130,17 @@ bool follows_task_by_task(const Job& job, JobId array) {
          });
 }
 
-void split_and_review(State& state, JobId range, std::uint32_t index) {
-  state.to_review.push_back(state.save(split_off(state, *state.jobs.find(range), index))->id());
-}
-
-// The ranges themselves are not reviewed: nothing about them changes, and that would cost a pass over the array.
+// Cheaper than a review of each range that follows the array, which looks at all of its tasks.
 void release_counterparts(State& state, JobId array, std::uint32_t index) {
   std::vector<JobId> followers;
-  for (auto watch = state.watches.lower_bound({array, kEachTask, JobId{}});
-       watch != state.watches.end() && std::get<0>(*watch) == array && std::get<1>(*watch) == kEachTask; ++watch) {
+  for (auto watch = state.end_watches.lower_bound({array, kEachTask, JobId{}});
+       watch != state.end_watches.end() && std::get<0>(*watch) == array && std::get<1>(*watch) == kEachTask; ++watch) {
     followers.push_back(std::get<2>(*watch));
   }
   for (const JobId id : followers) {
     const JobPtr follower = state.jobs.find(id);
     if (follower && follows_task_by_task(*follower, array) && follower->task_range().contains(index)) {
-      split_and_review(state, id, index);
+      state.to_review.add(state.save(split_off(state, *follower, index))->id());
     }
   }
 }
@@ -135,50 +165,29 @@ DependencyCheck check_dependencies(State& state, const Job& job) {
   return result;
 }
 
-bool split_off_corresponding(State& state, const Job& range) {
+bool split_by_counterparts(State& state, const Job& range) {
   if (!range.is_task_range()) return false;
   for (const pb::Dependency& condition : range.record.dependencies().conditions()) {
-    const JobId awaited{condition.job()};
-    const ArrayState* array = is_task_by_task(condition) ? state.jobs.find_array(awaited) : nullptr;
-    if (array == nullptr) continue;
-    // When all have ended alike, the range can go on as one.
-    if (array->has_ended() && array->failed.empty()) continue;
-    IndexSet begun = array->indices.intersection(range.task_range());
-    if (const JobPtr rest = state.jobs.find(awaited); rest && rest->is_pending())
-      begun = begun.difference(rest->task_range());
-    if (array->has_ended() && range.task_range().difference(array->failed).empty()) continue;
-
-    bool any = false;
-    begun.for_each([&](std::uint32_t index) {
-      if (!progress_of_part(state, awaited, index).ended) return;
-      split_and_review(state, range.id(), index);
-      any = true;
-    });
-    if (any) return true;
+    if (!is_task_by_task(condition)) continue;
+    const Counterparts ended = ended_counterparts(state, range, JobId{condition.job()});
+    const IndexSet& alike = ended.succeeded.empty() ? ended.failed : ended.succeeded;
+    if (alike.empty() || alike.size() == range.task_range().size()) continue;
+    set_apart(state, range.id(), alike);
+    return true;
   }
   return false;
 }
 
 void wake_dependents(State& state, const Job& job) {
   if (const JobPtr first = state.jobs.first_namesake(job); first && first->record.has_dependencies()) {
-    state.to_review.push_back(first->id());
+    state.to_review.add(first->id());
   }
-  if (state.watches.empty()) return;
-  wake(state, job.id(), kOneJob, kOneJob);
-
   const ArrayState* array = state.jobs.array_of(job);
-  if (array == nullptr) return;
-  const JobId array_id = job.submission_id();
-  if (job.is_task_range()) {
-    wake(state, array_id, 0, kWholeArray);
-    return;
-  }
-  wake(state, array_id, job.record.array_index(), job.record.array_index());
-  if (job.has_ended()) release_counterparts(state, array_id, job.record.array_index());
-  if (array->has_ended()) wake(state, array_id, kEachTask, kEachTask);
-  if (array->has_ended() || (array->pending_records == 0 && !job.record.run().has_outcome())) {
-    wake(state, array_id, kWholeArray, kWholeArray);
-  }
+  if (!job.is_pending())
+    wake_watchers(state, state.start_watches, job, array != nullptr && array->pending_records == 0);
+  if (!job.has_ended()) return;
+  if (job.record.has_array_index()) release_counterparts(state, job.submission_id(), job.record.array_index());
+  wake_watchers(state, state.end_watches, job, array != nullptr && array->has_ended());
 }
 
 }  // namespace sluice

@@ -21,8 +21,9 @@ struct DependencyCheck {
 // Drops the job's conditions that are met, marks those that have failed, and watches for the rest.
 DependencyCheck check_dependencies(State& state, const Job& job);
 
-// For aftercorr: splits off the tasks of a range whose counterparts have ended. Returns whether there were any.
-bool split_off_corresponding(State& state, const Job& range);
+// For aftercorr: sets apart the tasks of a range whose counterparts have succeeded, or else those whose have failed.
+// Returns whether it did. The parts are then to be reviewed.
+bool split_by_counterparts(State& state, const Job& range);
 
 // Has the jobs reviewed that may care that this one has started, ended or been renamed.
 void wake_dependents(State& state, const Job& job);

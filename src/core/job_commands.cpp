@@ -4,6 +4,7 @@
 #include <array>
 #include <csignal>
 
+#include "core/admission.h"
 #include "core/arrays.h"
 #include "core/dependencies.h"
 #include "core/launch.h"
@@ -24,7 +25,7 @@ struct Command {
 };
 
 Result<> save_and_review(State& state, Job job) {
-  state.to_review.push_back(state.save(std::move(job))->id());
+  state.to_review.add(state.save(std::move(job))->id());
   return {};
 }
 
@@ -52,7 +53,7 @@ Result<> signal(const Command& command, Job job) {
   *order.mutable_signal()->mutable_run() = run_id_of(job);
   order.mutable_signal()->set_signal(call.signal());
   order.mutable_signal()->set_whole_job(call.scope() == Verb::EVERYTHING);
-  command.state.order(*command.state.batch_host(job), std::move(order));
+  command.state.order(command.state.batch_host(job), std::move(order));
   return {};
 }
 
@@ -61,7 +62,7 @@ Result<> notify(const Command& command, Job job) {
   pb::Order order;
   *order.mutable_notice()->mutable_run() = run_id_of(job);
   order.mutable_notice()->set_text(command.call.message());
-  command.state.order(*command.state.batch_host(job), std::move(order));
+  command.state.order(command.state.batch_host(job), std::move(order));
   return {};
 }
 
@@ -91,6 +92,9 @@ Result<> requeue(const Command& command, Job job) {
     return refuse(message::kDisabled, "the job was submitted with --no-requeue, or JobRequeue is 0");
   if (and_hold && !job.is_held()) job.record.set_hold(pb::REASON_HELD_REQUEUED);
   if (job.has_ended()) {
+    // What allowed it the first time may have been withdrawn.
+    pb::Owner owner = *job.owner;
+    TRY(admit(state, *job.request, owner, command.caller));
     return_to_queue(state, std::move(job));
   } else {
     stop(state, std::move(job), {.as = pb::JOB_REQUEUED, .requeue = true, .kill_wait = state.config.kill_wait});
@@ -159,25 +163,6 @@ constexpr auto kVerbs = std::to_array<VerbRule>({
 });
 static_assert(kVerbs.size() == Verb::Verb_ARRAYSIZE);
 
-// Cancelled tasks leave their range together. For other verbs each becomes a job of its own.
-Result<> apply_to_part(const Command& command, const VerbRule& rule, const Selected& selected) {
-  State& state = command.state;
-  const JobId range = selected.job->id();
-  state.to_review.push_back(range);
-  if (rule.verb == Verb::CANCEL) return rule.apply(command, split_off(state, *state.jobs.find(range), *selected.part));
-  if (state.jobs.unfinished().size() + selected.part->size() > state.config.max_job_count) {
-    return fail("Resource temporarily unavailable: so many separate tasks would overfill the queue (MaxJobCount)");
-  }
-  Result<> result;
-  selected.part->for_each([&](std::uint32_t index) {
-    if (!result) return;
-    const JobPtr task = state.save(split_off(state, *state.jobs.find(range), index));
-    state.to_review.push_back(task->id());
-    result = rule.apply(command, *task);
-  });
-  return result;
-}
-
 Result<> apply(const Command& command, const VerbRule& rule, const Selected& selected) {
   // An earlier job of the same call may have changed this one.
   const JobPtr job = command.state.jobs.find(selected.job->id());
@@ -187,7 +172,7 @@ Result<> apply(const Command& command, const VerbRule& rule, const Selected& sel
   if (job->has_ended() && !rule.if_ended.empty()) return refuse(rule.if_ended);
   if (!selected.part || job->has_ended()) return rule.apply(command, *job);
   const IndexSet part = selected.part->intersection(job->task_range());
-  return part.empty() ? Result<>{} : apply_to_part(command, rule, {job, part});
+  return part.empty() ? Result<>{} : rule.apply(command, *set_apart(command.state, job->id(), part));
 }
 
 std::string label_of(std::uint32_t id, const IndexSet& indices) {

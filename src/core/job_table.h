@@ -21,7 +21,7 @@ struct ArrayState {
   IndexSet failed;
 
   absl::btree_map<std::uint32_t, JobId> single_tasks;  // Those in memory, by index.
-  absl::btree_set<JobId> ranges;                       // At most one is pending, and it has the array's id.
+  absl::btree_set<JobId> ranges;
   std::uint32_t pending_records = 0;
   std::uint32_t on_nodes = 0;
 

@@ -26,13 +26,16 @@ Result<std::optional<Seconds>> new_time_limit(const State& state, const pb::JobU
   return limit == Seconds{0} ? kUnlimited : std::min(limit, kUnlimited);
 }
 
+bool names_files(const pb::Details& details) {
+  return details.has_work_dir() || details.has_input() || details.has_output() || details.has_error();
+}
+
 bool changes_only_what_a_started_job_can(const pb::JobSpec& spec) {
   pb::Request request = spec.request();
   request.clear_time_limit();
   const pb::Details& details = spec.details();
   return request.ByteSizeLong() == 0 && !spec.has_owner() && !spec.has_dependency() && !spec.terms().has_begin_time() &&
-         !details.has_work_dir() && !details.has_input() && !details.has_output() && !details.has_error() &&
-         !details.has_warning() && !details.has_wckey();
+         !names_files(details) && !details.has_warning() && !details.has_wckey();
 }
 
 Result<> change_request(State& state, const Caller& caller, const pb::JobSpec& spec, Job& job) {
@@ -83,6 +86,9 @@ Result<> apply_update(State& state, const Caller& caller, pb::JobUpdate update, 
   pb::JobSpec& spec = *update.mutable_spec();
   TRY(vet_options(spec, caller));
   if (!job.is_pending() && !changes_only_what_a_started_job_can(spec)) return refuse(message::kJobNotPending);
+
+  if (names_files(spec.details()) && !caller.is_trusted_by(*job.owner))
+    return refuse(message::kAccessDenied, "only the owner or an administrator may change a job's files");
 
   TRY_ASSIGN(const std::optional<Seconds> limit, new_time_limit(state, update, job));
   if (limit && job.is_on_nodes()) {

@@ -58,15 +58,13 @@ void send_launch(State& state, const Job& job) {
   launch.set_job_variables(
       job_variables(job, details, array != nullptr ? &array->indices : nullptr, state.config.cluster_name));
   launch.set_default_variables(default_variables(job));
-  state.order(*state.batch_host(job), std::move(order));
+  state.order(state.batch_host(job), std::move(order));
 }
 
 void send_control(State& state, const Job& job, Seconds kill_wait) {
-  const std::optional<NodeId> host = state.batch_host(job);
-  if (!host) return;
   pb::Order order;
   *order.mutable_control() = control_of(state, job, kill_wait);
-  state.order(*host, std::move(order));
+  state.order(state.batch_host(job), std::move(order));
 }
 
 }  // namespace sluice

@@ -26,7 +26,7 @@ void leave_queue(State& state, const Job& job) {
 
 void review_pending(State& state, const Job& job) {
   if (state.now > latest_start(job)) return finish(state, job, pb::JOB_DEADLINE, pb::REASON_DEADLINE);
-  if (split_off_corresponding(state, job)) return state.to_review.push_back(job.id());
+  if (split_by_counterparts(state, job)) return;
 
   const pb::JobRecord& record = job.record;
   const DependencyCheck dependencies = check_dependencies(state, job);
@@ -153,12 +153,12 @@ void start(State& state, Start start) {
   job.record.set_state(pb::JOB_RUNNING);
   job.record.clear_reason();
   *job.record.mutable_run() = run_of(state, start);
-  state.bookings[job.id()] = std::move(start.booking);
+  state.hold_booking(job.id(), std::move(start.booking));
   const JobPtr running = state.save(std::move(job));
 
   if (ArrayState* array = state.jobs.array_of(*running)) {
     use_start(*array, start.job);
-    if (array->record.throttle() > 0) state.to_review.push_back(start.job);
+    if (array->record.throttle() > 0) state.to_review.add(start.job);
   }
   send_launch(state, *running);
   mail_event(state, *running, pb::MAIL_BEGIN);
@@ -185,12 +185,13 @@ void finish(State& state, Job job, pb::JobState final_state, pb::Reason reason) 
 void save_and_control(State& state, Job job) {
   const JobPtr saved = state.save(std::move(job));
   send_control(state, *saved, state.config.kill_wait);
-  state.to_review.push_back(saved->id());
+  state.to_review.add(saved->id());
 }
 
 void stop(State& state, Job job, const Stop& how) {
   job.record.mutable_run()->set_stopping_as(how.as);
   job.record.mutable_run()->set_requeue_after(how.requeue);
+  job.record.mutable_run()->set_stop_yields_to_own_end(how.yields_to_own_end);
   send_control(state, *state.save(std::move(job)), how.kill_wait);
 }
 
@@ -213,12 +214,16 @@ void return_to_queue(State& state, Job job) {
     job.array_throttle = array->record.throttle();
   }
   const JobPtr pending = state.save(std::move(job));
-  state.to_review.push_back(pending->id());
+  state.to_review.add(pending->id());
   wake_dependents(state, *pending);
 }
 
 void conclude(State& state, Job job, pb::Outcome outcome) {
   pb::Run& run = *job.record.mutable_run();
+  if (run.stop_yields_to_own_end() && outcome.kind() != pb::Outcome::STOPPED) {
+    run.clear_stopping_as();
+    run.clear_requeue_after();
+  }
   // The controller's own note of why it stopped the run stays.
   if (outcome.cause().empty() && !run.outcome().cause().empty()) outcome.set_cause(run.outcome().cause());
   *run.mutable_outcome() = std::move(outcome);

@@ -22,6 +22,7 @@ void finish(State& state, Job job, pb::JobState final_state, pb::Reason reason =
 struct Stop {
   pb::JobState as = pb::JOB_CANCELLED;
   bool requeue = false;
+  bool yields_to_own_end = false;  // Nobody has asked for this job to end or to run again.
   Seconds kill_wait{};
 };
 void stop(State& state, Job job, const Stop& how);

@@ -1,8 +1,11 @@
 #include "core/mail.h"
 
+#include <algorithm>
 #include <array>
+#include <cctype>
 
 #include "base/display.h"
+#include "base/text.h"
 #include "base/time_text.h"
 #include "model/job_words.h"
 
@@ -22,6 +25,7 @@ std::string queued_time(const Job& job) {
 
 void send(State& state, const Job& job, std::string_view event, std::string_view particulars) {
   const pb::Details details = job.details();
+  if (!is_safe_recipient(details.mail_user())) return;
   const pb::JobRecord& record = job.record;
   const pb::Outcome& outcome = record.run().outcome();
   const StreamPaths streams = stream_paths(job, details);
@@ -65,6 +69,16 @@ void send(State& state, const Job& job, std::string_view event, std::string_view
 }
 
 }  // namespace
+
+bool is_safe_recipient(std::string_view addresses) {
+  const auto is_letter = [](unsigned char byte) { return std::isalnum(byte) != 0 || byte == '_' || byte >= 0x80; };
+  const auto is_allowed = [&](char byte) {
+    return is_letter(static_cast<unsigned char>(byte)) || std::string_view{".+=@-"}.contains(byte);
+  };
+  return std::ranges::all_of(split(addresses, ", "), [&](std::string_view address) {
+    return is_letter(static_cast<unsigned char>(address.front())) && std::ranges::all_of(address, is_allowed);
+  });
+}
 
 void mail_event(State& state, const Job& job, pb::MailEvent event) {
   if (!wants(job, event)) return;

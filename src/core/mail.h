@@ -5,6 +5,9 @@
 
 namespace sluice {
 
+// MailProg is privileged, and mailers take files, pipes and options for recipients. Only plain addresses get mail.
+bool is_safe_recipient(std::string_view addresses);
+
 // Each does nothing unless the job has asked.
 void mail_event(State& state, const Job& job, pb::MailEvent event);
 void mail_ending(State& state, const Job& job);

@@ -14,11 +14,7 @@ namespace {
 
 std::vector<JobPtr> jobs_on(const State& state, NodeId node) {
   std::vector<JobPtr> jobs;
-  if (state.scheduler.ledger().in_use(node) == Resources{} && state.config.memory_is_consumed) return jobs;
-  for (const auto& [id, booking] : state.bookings) {
-    if (std::ranges::find(booking.allocation, node, &Piece::node) != booking.allocation.end())
-      jobs.push_back(state.jobs.find(id));
-  }
+  for (const JobId id : state.nodes[raw(node)].jobs) jobs.push_back(state.jobs.find(id));
   return jobs;
 }
 
@@ -151,6 +147,7 @@ void register_node(State& state, NodeId node, const pb::Registration& registrati
     if (state.batch_host(*job) == node && !accounted_for.contains(job->id()))
       resolve_unknown_run(state, *job, registration);
   }
+  for (pb::Order& order : std::exchange(known.undelivered, {})) state.order(node, std::move(order));
 }
 
 void take_status(State& state, NodeId node, const pb::RunStatus& status) {

@@ -1,7 +1,6 @@
 // Rebuilds the core from what was stored. Everything else that it holds follows from these records.
 #include "base/text.h"
 #include "core/cluster.h"
-#include "core/life_cycle.h"
 #include "core/state.h"
 
 namespace sluice {
@@ -64,16 +63,27 @@ bool was_forgotten(const StoredState& stored, const Job& job) {
          (job.record.terms().requeue() && !is_stored(details.environment_digest()));
 }
 
+// Its supervisor may well be running still, so the job can be neither given up nor requeued.
+Result<> check_nodes_exist(const State& state, const Job& job) {
+  for (const pb::Share& share : job.record.run().shares()) {
+    if (job.is_on_nodes() && !state.inventory().find_node(share.node())) {
+      return fail("node {} must stay in the configuration until job {} has ended on it", share.node(), job.label());
+    }
+  }
+  return {};
+}
+
 Result<> restore_jobs(State& state, StoredState& stored) {
   std::ranges::sort(stored.content_digests);
   for (std::size_t index = 0; index < stored.jobs.size(); ++index) {
     Job& job = stored.jobs[index];
     const bool is_superseded = index + 1 < stored.jobs.size() && stored.jobs[index + 1].id() == job.id();
     if (is_superseded || was_forgotten(stored, job)) continue;
+    TRY(check_nodes_exist(state, job));
     if (job.is_in_array()) TRY(restore_array(state, stored, job));
     job.request = state.requests.intern(*job.request);
     job.owner = state.owners.intern(*job.owner);
-    if (!job.has_ended()) state.to_review.push_back(job.id());
+    if (!job.has_ended()) state.to_review.add(job.id());
     state.adopt(std::make_shared<const Job>(std::move(job)));
   }
   return {};
@@ -85,16 +95,6 @@ void erase_what_no_job_needs(State& state, const StoredState& stored) {
     if (key.first != RecordKind::kArray) continue;
     const JobId id{parse_number<std::uint32_t>(key.second).value_or(0)};
     if (state.jobs.find_array(id) == nullptr) state.effects.changes.records[key] = std::nullopt;
-  }
-}
-
-void give_up_runs_on_removed_nodes(State& state) {
-  std::vector<JobPtr> stranded;
-  for (const auto& [id, booking] : state.bookings) {
-    if (JobPtr job = state.jobs.find(id); !state.batch_host(*job)) stranded.push_back(std::move(job));
-  }
-  for (const JobPtr& job : stranded) {
-    give_up(state, *job, format("node {} was removed from the configuration", job->record.run().shares(0).node()));
   }
 }
 
@@ -114,7 +114,6 @@ Result<Cluster> Cluster::restore(std::shared_ptr<const Config> config, std::stri
   TRY(restore_nodes(*state, stored));
   TRY(restore_jobs(*state, stored));
   erase_what_no_job_needs(*state, stored);
-  give_up_runs_on_removed_nodes(*state);
 
   Cluster cluster{std::move(config), std::move(state)};
   cluster.set_time(now);

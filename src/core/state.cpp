@@ -11,10 +11,8 @@ Booking booking_of(const Job& job, const Inventory& inventory) {
                   .until = suspended ? planned_end(to_time(run.suspended_since()), kUnlimited)
                                      : planned_end(to_time(run.start_time() + run.suspended_for()), job.time_limit())};
   for (const pb::Share& share : run.shares()) {
-    if (const auto node = inventory.find_node(share.node())) {
-      const Resources amount{suspended ? 0 : share.cpus(), static_cast<std::int64_t>(share.memory())};
-      booking.allocation.push_back({*node, share.tasks(), amount});
-    }
+    const Resources amount{suspended ? 0 : share.cpus(), static_cast<std::int64_t>(share.memory())};
+    booking.allocation.push_back({inventory.find_node(share.node()).value(), share.tasks(), amount});
   }
   return booking;
 }
@@ -25,11 +23,16 @@ void keep_booking(State& state, const Job& job) {
   if (job.is_on_nodes()) due = booking_of(job, state.inventory());
   if (held != state.bookings.end()) {
     if (held->second == due) return;
-    for (const Piece& piece : held->second.allocation) state.nodes[raw(piece.node)].last_busy = state.now;
+    for (const Piece& piece : held->second.allocation) {
+      state.nodes[raw(piece.node)].last_busy = state.now;
+      state.nodes[raw(piece.node)].jobs.erase(job.id());
+    }
     state.scheduler.release(held->second);
     state.bookings.erase(held);
   }
-  if (due) state.scheduler.book(state.bookings[job.id()] = std::move(*due));
+  if (!due) return;
+  state.scheduler.book(*due);
+  state.hold_booking(job.id(), std::move(*due));
 }
 
 }  // namespace
@@ -59,16 +62,27 @@ void State::forget(JobId id) {
   const JobPtr job = jobs.erase(id);
   contents.track(job.get(), nullptr);
   if (const ArrayState* array = jobs.array_of(*job); array != nullptr && !array->has_members()) {
-    effects.changes.records[{RecordKind::kArray, std::to_string(array->record.id())}] = std::nullopt;
+    save_array(*array);
     jobs.erase_array(job->submission_id());
   }
 }
 
-void State::save_array(const ArrayState& array) {
-  pb::Array stored = array.record;
-  *stored.mutable_indices() = pack(array.indices);
-  *stored.mutable_failed_indices() = pack(array.failed);
-  effects.changes.records[{RecordKind::kArray, std::to_string(stored.id())}] = stored.SerializeAsString();
+void State::hold_booking(JobId job, Booking booking) {
+  for (const Piece& piece : booking.allocation) nodes[raw(piece.node)].jobs.insert(job);
+  bookings[job] = std::move(booking);
+}
+
+Effects State::take_effects() {
+  for (const JobId id : std::exchange(changed_arrays, {})) {
+    std::optional<std::string>& bytes = effects.changes.records[{RecordKind::kArray, std::to_string(raw(id))}];
+    const ArrayState* array = jobs.find_array(id);
+    if (array == nullptr) continue;
+    pb::Array stored = array->record;
+    *stored.mutable_indices() = pack(array->indices);
+    *stored.mutable_failed_indices() = pack(array->failed);
+    bytes = stored.SerializeAsString();
+  }
+  return std::exchange(effects, {});
 }
 
 void State::save_node(NodeId node) {
@@ -95,12 +109,16 @@ void State::number(Job& job) {
 }
 
 void State::order(NodeId node, pb::Order order) {
-  // A node that is away hears all that still matters when it registers.
-  if (nodes[raw(node)].responding) effects.orders.push_back({node, std::move(order)});
+  constexpr std::size_t kMostUndelivered = 1000;
+  NodeState& known = nodes[raw(node)];
+  if (known.responding) return effects.orders.push_back({node, std::move(order)});
+  // All other orders follow from the state, and are made again when the node registers.
+  if ((order.has_signal() || order.has_notice()) && known.undelivered.size() < kMostUndelivered)
+    known.undelivered.push_back(std::move(order));
 }
 
-std::optional<NodeId> State::batch_host(const Job& job) const {
-  return inventory().find_node(job.record.run().shares(0).node());
+NodeId State::batch_host(const Job& job) const {
+  return inventory().find_node(job.record.run().shares(0).node()).value();
 }
 
 }  // namespace sluice

@@ -4,7 +4,6 @@
 #include <absl/container/btree_map.h>
 #include <absl/container/btree_set.h>
 
-#include <deque>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -15,6 +14,7 @@
 #include "core/effects.h"
 #include "core/interner.h"
 #include "core/job_table.h"
+#include "core/review_list.h"
 #include "model/config.h"
 #include "schedule/scheduler.h"
 
@@ -26,6 +26,8 @@ struct NodeState {
   bool responding = false;
   std::uint64_t spool_id = 0;
   Time last_busy;
+  absl::btree_set<JobId> jobs;
+  std::vector<pb::Order> undelivered;
 };
 
 struct State {
@@ -37,13 +39,18 @@ struct State {
   void adopt(const JobPtr& job);
   void forget(JobId id);
 
-  void save_array(const ArrayState& array);
+  // For a booking that is in the ledger already.
+  void hold_booking(JobId job, Booking booking);
+
+  Effects take_effects();
+
+  void save_array(const ArrayState& array) { changed_arrays.insert(JobId{array.record.id()}); }
   void save_node(NodeId node);
   // Gives the job the next free id.
   void number(Job& job);
 
   void order(NodeId node, pb::Order order);
-  [[nodiscard]] std::optional<NodeId> batch_host(const Job& job) const;
+  [[nodiscard]] NodeId batch_host(const Job& job) const;
   [[nodiscard]] const Inventory& inventory() const { return scheduler.inventory(); }
 
   const Config& config;
@@ -62,16 +69,18 @@ struct State {
   std::size_t missing_nodes = 0;
 
   JobTable jobs;
+  absl::btree_set<JobId> changed_arrays;  // They can be large, so each is written once a commit.
   Contents contents{effects.changes};
   Interner<pb::Request> requests;
   Interner<pb::Owner> owners;
   std::uint64_t last_job_number = 0;  // The round of ids in the high half, and the id in the low.
 
-  // Jobs that something has happened to, or for. A list and not recursion, since chains can be very long.
-  std::deque<JobId> to_review;
+  ReviewList to_review;
   Alarms alarms;
   // (awaited job or array, which part of it, waiting job): see dependencies.cpp.
-  absl::btree_set<std::tuple<JobId, std::uint32_t, JobId>> watches;
+  using Watches = absl::btree_set<std::tuple<JobId, std::uint32_t, JobId>>;
+  Watches start_watches;
+  Watches end_watches;
 };
 
 inline constexpr Seconds kRegistrationTime{3};

@@ -5,6 +5,7 @@
 #include "core/arrays.h"
 #include "core/dependencies.h"
 #include "core/life_cycle.h"
+#include "core/mail.h"
 #include "model/messages.h"
 
 namespace sluice {
@@ -96,6 +97,8 @@ Result<pb::Submitted> submit(State& state, const Caller& caller, pb::Submit call
   pb::Submitted answer;
   answer.set_cluster(state.config.cluster_name);
   for (std::string& hint : admitted.hints) answer.add_hints(std::move(hint));
+  if (!is_safe_recipient(spec.details().mail_user()))
+    answer.add_hints("--mail-user is not a mail address, so no mail will be sent");
   if (call.test_only()) TRY(estimate_start(state, admitted, job, answer));
   state.number(job);
   answer.set_id(job.record.id());
@@ -107,7 +110,7 @@ Result<pb::Submitted> submit(State& state, const Caller& caller, pb::Submit call
   details.set_environment_digest(state.contents.add(std::move(*call.mutable_environment())));
   job.packed_details = std::make_shared<const std::string>(details.SerializeAsString());
   if (array) begin_array(state, job, std::move(*array));
-  state.to_review.push_back(state.save(std::move(job))->id());
+  state.to_review.add(state.save(std::move(job))->id());
   return answer;
 }
 

@@ -21,12 +21,13 @@ constexpr Option<StartOptions> kReportOption{{.name = "report-to", .argument = A
                                                return {};
                                              }};
 
-Result<std::shared_ptr<const Config>> load_for_controller(const ClusterFolder& folder, int verbosity) {
+Result<std::shared_ptr<const Config>> load_for_controller(const ClusterFolder& folder, int verbosity,
+                                                          std::string& text) {
   TRY_ASSIGN(LocalConfig local, load_local_config(folder, recall_setup(folder).value_or(Setup{})));
   set_log_level(local.config.controller_log_level, verbosity);
   for (const std::string& notice : local.notices) log_info("{}", notice);
   for (const std::string& detail : local.details) log_debug("{}", detail);
-  if (const Result<> kept = keep_copy(folder, local.text); !kept) log_error("{}", kept.error().message);
+  text = std::move(local.text);
   return std::make_shared<const Config>(std::move(local.config));
 }
 
@@ -39,8 +40,14 @@ Result<> control(const std::vector<std::string>& operands, const StartOptions& o
       return fail("it is running already, as process {}", daemons.front().pid);
     TRY(remember_setup(folder, setup));
   }
+  std::string text;
   return run_controller({.folder = folder,
-                         .load_config = [&] { return load_for_controller(folder, options.verbosity); },
+                         .load_config = [&] { return load_for_controller(folder, options.verbosity, text); },
+                         .on_config_in_force =
+                             [&] {
+                               if (const Result<> kept = keep_copy(folder, text); !kept)
+                                 log_error("{}", kept.error().message);
+                             },
                          .verbosity = options.verbosity,
                          .on_ready =
                              [&] {

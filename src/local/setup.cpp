@@ -26,9 +26,17 @@ Result<> write_if_changed(const std::string& path, std::string_view content, mod
   return replace_file(path, content, mode);
 }
 
+// Whoever could replace a part of the folder could have their own code run as any user. What is absent passes.
+Result<> check_ours(const std::string& path) {
+  struct stat status{};
+  if (::lstat(path.c_str(), &status) != 0 || status.st_uid == ::geteuid()) return {};
+  return fail("{} belongs to another user (uid {})", path, status.st_uid);
+}
+
 Result<> write_env(const ClusterFolder& folder) {
   TRY_ASSIGN(const std::string prefix, installation_prefix());
   const std::string path = folder.file("env");
+  TRY(check_ours(path));
   if (::access(path.c_str(), F_OK) == 0 && !read_file(path, kMebibyte).value_or("").starts_with(kEnvHeading)) {
     return fail("{} is not Sluice's, and would be overwritten; give the cluster a folder of its own", path);
   }
@@ -114,17 +122,19 @@ Result<> prepare_folder(const ClusterFolder& folder) {
   struct stat status{};
   if (::stat(path.c_str(), &status) != 0) return fail_errno(path);
   if (!S_ISDIR(status.st_mode)) return fail("{} is not a folder", path);
-  // Whoever can rename things in it could have their own code run as any user.
-  if (status.st_uid != ::geteuid()) return fail("{} belongs to another user (uid {})", path, status.st_uid);
-  const bool is_unused = std::ranges::all_of(
-      list_folder(path), [](std::string_view name) { return name == "lost+found" || name.ends_with(".conf"); });
-  if (is_unused && ::geteuid() == 0 && ::chmod(path.c_str(), 0755) != 0) return fail_errno(path);
-  if ((status.st_mode & S_IWOTH) != 0 && !(is_unused && ::chmod(path.c_str(), 0755) == 0)) {
-    return fail("anyone may write to {}; give the cluster a folder of its own", path);
-  }
+
+  TRY(check_ours(path));
+  mode_t mode = status.st_mode & ALLPERMS;
+  if ((mode & (S_IWGRP | S_IWOTH)) != 0) mode |= S_ISVTX;
+  // A private folder that was made for the cluster, as by mktemp -d, is opened to the users that root's cluster serves.
+  const auto is_harmless = [](std::string_view name) { return name == "lost+found" || name.ends_with(".conf"); };
+  if (::geteuid() == 0 && std::ranges::all_of(list_folder(path), is_harmless)) mode |= S_IXGRP | S_IXOTH;
+  if (mode != (status.st_mode & ALLPERMS) && ::chmod(path.c_str(), mode) != 0) return fail_errno(path);
+
   TRY(write_env(folder));
-  for (const auto& [name, mode] : {std::pair{"state", 0700U}, {"log", 0700U}, {"run", 0711U}, {"spool", 0711U}}) {
-    TRY(make_folders(folder.file(name), mode));
+  for (const auto& [name, access] : {std::pair{"state", 0700U}, {"log", 0700U}, {"run", 0711U}, {"spool", 0711U}}) {
+    TRY(make_folders(folder.file(name), access));
+    TRY(check_ours(folder.file(name)));
   }
   return {};
 }
@@ -135,19 +145,28 @@ Result<> check_owned_cluster(const ClusterFolder& folder) {
   return fail("there is no cluster in {}; `sluice up` starts one", folder.path());
 }
 
-// The file is a letter for the flag, and then the path, which may hold anything.
+// The file has a line for the flag, one for the owner, and then the path, which may hold anything.
 std::optional<Setup> recall_setup(const ClusterFolder& folder) {
   const Result<std::string> text = read_file(folder.file("state/setup"), kMebibyte);
-  if (!text || text->empty()) return std::nullopt;
-  return Setup{text->substr(1), text->front() == 'Y'};
+  if (!text) return std::nullopt;
+  const auto [flag, rest] = split_once(*text, '\n');
+  const auto [owner, path] = split_once(rest, '\n');
+  return Setup{std::string{path}, parse_number<std::uint32_t>(owner).value_or(0), flag == "true"};
+}
+
+std::optional<std::uint32_t> owner_of(const std::string& path) {
+  struct stat status{};
+  return ::lstat(path.c_str(), &status) == 0 ? std::optional{status.st_uid} : std::nullopt;
 }
 
 Result<> remember_setup(const ClusterFolder& folder, const Setup& setup) {
-  return write_if_changed(folder.file("state/setup"), (setup.runs_site_programs ? "Y" : "N") + setup.config_path, 0600);
+  return write_if_changed(folder.file("state/setup"),
+                          format("{}\n{}\n{}", setup.runs_site_programs, setup.config_owner, setup.config_path), 0600);
 }
 
 Result<std::string> default_config(const ClusterFolder& folder) {
   std::string path = folder.file("slurm.conf");
+  TRY(check_ours(path));
   if (::access(path.c_str(), F_OK) == 0) return path;
   TRY_ASSIGN(const pb::NodeSpec node, detect_hardware());
   TRY(replace_file(path,
@@ -173,6 +192,11 @@ Result<std::string> kept_copy(const ClusterFolder& folder) {
 
 Result<LocalConfig> load_local_config(const ClusterFolder& folder, const Setup& setup) {
   LocalConfig local;
+  // Once a file in a shared folder has gone, anyone can put another in its place.
+  if (const auto owner = owner_of(setup.config_path); owner && *owner != setup.config_owner && *owner != ::geteuid()) {
+    return fail("{} now belongs to another user (uid {}); if that is right, name it again with --conf",
+                setup.config_path, *owner);
+  }
   Result<std::string> text = read_file(setup.config_path, kLargestConfig);
   if (!text && errno == ENOENT && recall_setup(folder).value_or(Setup{}).config_path == setup.config_path &&
       kept_copy(folder)) {

@@ -1,6 +1,7 @@
 // The folder of a cluster on this machine, and what it remembers of how the cluster was started.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,9 +22,12 @@ Result<> check_owned_cluster(const ClusterFolder& folder);
 
 struct Setup {
   std::string config_path;
+  std::uint32_t config_owner = 0;  // When the file was named.
   bool runs_site_programs = false;
   friend bool operator==(const Setup&, const Setup&) = default;
 };
+
+std::optional<std::uint32_t> owner_of(const std::string& path);
 
 // Empty for a folder in which no cluster has been started.
 std::optional<Setup> recall_setup(const ClusterFolder& folder);

@@ -18,9 +18,10 @@ struct Status {
 };
 
 Status look(const ClusterFolder& folder) {
-  Status status{.daemons = running_daemons(folder), .config_path = recall_setup(folder).value_or(Setup{}).config_path};
+  const Setup setup = recall_setup(folder).value_or(Setup{});
+  Status status{.daemons = running_daemons(folder), .config_path = setup.config_path};
   status.has_controller = has_controller(status.daemons);
-  if (const auto local = load_local_config(folder, {status.config_path}))
+  if (const auto local = load_local_config(folder, setup))
     status.missing_agents = nodes_without_agent(local->config, status.daemons);
   return status;
 }

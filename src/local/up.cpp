@@ -43,6 +43,7 @@ Result<Setup> choose_setup(const ClusterFolder& folder, const StartOptions& opti
   Setup setup = recall_setup(folder).value_or(Setup{});
   // Leave to run one file's programs does not pass to another.
   if (options.config_path && *options.config_path != setup.config_path) setup = {*options.config_path};
+  if (options.config_path) setup.config_owner = owner_of(setup.config_path).value_or(setup.config_owner);
   setup.runs_site_programs = setup.runs_site_programs || options.runs_site_programs;
   if (setup.config_path.empty()) {
     TRY_ASSIGN(setup.config_path, default_config(folder));
@@ -55,11 +56,16 @@ namespace {
 // More would exhaust the processes or memory of most machines.
 constexpr std::size_t kMostLocalAgents = 4096;
 
-void warn_if_out_of_reach(Console& console, const ClusterFolder& folder) {
+// The folders above root's cluster are not ours to change, and may be as they are on purpose.
+void warn_about_parents(Console& console, const ClusterFolder& folder) {
   for (std::string path = folder.path(); ::geteuid() == 0 && path != "/"; path = parent_folder(path)) {
     struct stat status{};
-    if (::stat(path.c_str(), &status) != 0 || (status.st_mode & S_IXOTH) != 0) continue;
-    return console.complain(format("Other users cannot enter {}, so they cannot use this cluster.", path));
+    if (::stat(path.c_str(), &status) != 0) continue;
+    if ((status.st_mode & S_IXOTH) == 0)
+      console.complain(format("Other users cannot enter {}, so they cannot use this cluster.", path));
+    if (status.st_uid != 0 || ((status.st_mode & (S_IWGRP | S_IWOTH)) != 0 && (status.st_mode & S_ISVTX) == 0)) {
+      console.complain(format("Whoever can write to {} can take over this cluster, which runs as root.", path));
+    }
   }
 }
 
@@ -93,7 +99,7 @@ Result<> up(Console& console, const ClusterFolder& folder, const StartOptions& o
   if (options.verbosity > 0) {
     for (const std::string& detail : local.details) console.complain(detail);
   }
-  warn_if_out_of_reach(console, folder);
+  warn_about_parents(console, folder);
   TRY(apply_setup(folder, setup, local, options.config_path.has_value()));
 
   TRY_ASSIGN(const std::size_t started, bring_up(folder, local.config, options.verbosity));

@@ -1,6 +1,7 @@
 #include "model/job.h"
 
 #include <algorithm>
+#include <climits>
 #include <numeric>
 #include <optional>
 
@@ -56,7 +57,8 @@ std::string expand_pattern(const Job& job, std::string_view pattern) {
     const std::size_t percent = pattern.find('%');
     const std::size_t end =
         percent == std::string_view::npos ? percent : pattern.find_first_not_of("0123456789", percent + 1);
-    if (end == std::string_view::npos) return path.append(pattern);
+    // One that has grown past all use is left for open to refuse.
+    if (end == std::string_view::npos || path.size() > PATH_MAX) return path.append(pattern);
     path += pattern.substr(0, percent);
     const unsigned width = parse_number<unsigned>(pattern.substr(percent + 1, end - percent - 1)).value_or(1);
     if (const auto number = pattern_number(job, pattern[end])) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "model/job_listing.h"
 #include "model/prefetch.h"
@@ -35,6 +36,8 @@ Result<> list_queue(const pb::ListJobs& query, const ListingContext& context, st
     });
     const JobSnapshot& snapshot = jobs[next];
     if (!query.only_steps() || snapshot.job->is_on_nodes()) maker.for_each_row(snapshot, add_parts);
+    if (rows.size() > kMaxListedRows)
+      return fail("the listing has more than {} rows; ask for fewer jobs", kMaxListedRows);
   }
 
   const std::vector<std::uint32_t> sorted = order.sorted();

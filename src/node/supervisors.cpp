@@ -156,6 +156,7 @@ void Supervisors::launch(pb::Launch order) {
   if (!is_new) return control(order.control());
   *entry->second.status.mutable_run() = order.control().run();
   entry->second.unstarted = std::move(order);
+  entry->second.ordered_at = to_time(wall_clock());
   unstarted_.push_back(key);
   if (!retry_.is_set()) start_unstarted();
 }
@@ -213,6 +214,12 @@ Result<> Supervisors::start(Run& run) {
   pb::Launch& launch = *order.mutable_launch() = std::move(*run.unstarted);
   run.unstarted.reset();
   launch.clear_script();
+  if (const Seconds waited = to_time(wall_clock()) - run.ordered_at;
+      waited > kRetryInterval && launch.control().has_stop_time()) {
+    // The wait was not the job's doing, and does not count against its limit.
+    launch.mutable_control()->set_limit_time(launch.control().limit_time() + waited.count());
+    launch.mutable_control()->set_stop_time(launch.control().stop_time() + waited.count());
+  }
   const User& user = users_.user(launch.owner().uid());
   launch.mutable_login()->mutable_groups()->Assign(user.groups.begin(), user.groups.end());
   launch.mutable_login()->set_home(user.home);

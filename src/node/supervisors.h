@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "base/time.h"
 #include "daemon/link.h"
 #include "daemon/users.h"
 #include "node/job_environment.h"
@@ -47,6 +48,7 @@ class Supervisors {
   struct Run {
     pb::RunStatus status;
     Supervisor* supervisor = nullptr;
+    Time ordered_at;
     std::optional<pb::Launch> unstarted;  // While the node lacks the disk space or processes to start it.
   };
 

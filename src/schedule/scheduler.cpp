@@ -218,7 +218,10 @@ Scheduler::Verdict Scheduler::try_first_job(Line& line, Pass& pass) {
   start->partition = line.partition;
   start->booking.licenses = demand.licenses;
   start->booking.until = planned_end(pass.now, start->time_limit);
-  cut_plans(*queue_.find(start->job));
+  const Queue::Entry& entry = *queue_.find(start->job);
+  cut_plans(entry);
+  // It may have been holding up others in its other partitions.
+  if (entry.shape->lines.size() > 1) verdicts_stand_ = false;
   // Jobs that are now short of a licence no longer keep nodes from others.
   if (!demand.licenses.empty()) resources_changed();
   ledger_.add(start->booking);

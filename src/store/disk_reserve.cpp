@@ -13,8 +13,7 @@
 namespace sluice {
 
 DiskReserve::DiskReserve(std::string folder) : folder_{std::move(folder)}, path_{path_from(folder_, "reserve")} {
-  ::unlink(path_.c_str());
-  static_cast<void>(check_room(0));
+  give_up();
 }
 
 bool DiskReserve::take(std::uint64_t bytes) {

@@ -12,6 +12,7 @@ namespace sluice {
 // Safe to use from any thread.
 class DiskReserve {
  public:
+  // Gives up any reserve from before, so that the store has room to open.
   explicit DiskReserve(std::string folder);
 
   // Refuses while the disk is too full for new work of this size. It gives the reserve up, or takes it again.

@@ -26,6 +26,8 @@ Result<Store> Store::open(const std::string& path) {
   TRY(database.run_script(
       "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -512"));
   TRY(prepare_schema(database));
+  // Nothing else writes, so only scrubbing can be kept waiting, by a reader. It had better try again later.
+  TRY(database.run_script("PRAGMA busy_timeout = 10"));
   return Store{std::move(database)};
 }
 

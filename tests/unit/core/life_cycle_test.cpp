@@ -28,6 +28,25 @@ TEST(Arrays, RequeuedTasksShareTheThrottleWithTheRest) {
   EXPECT_EQ(cluster.queue(), "1_1:R 1_3:R 1_[4-5%2]:PD");
 }
 
+TEST(Arrays, APartThatIsTreatedAlikeStaysOneRecord) {
+  TestCluster cluster{"NodeName=n1 CPUs=1"};
+  cluster.submit("-a 0-999999");
+  cluster.change(Verb::HOLD, "1_[1-499999]");
+  cluster.exit("1_0");
+  EXPECT_EQ(cluster.queue(), "1_500000:R 1_[1-499999]:PD 1_[500001-999999]:PD");
+}
+
+TEST(Dependencies, TasksWhoseCounterpartsEndAlikeStayOneRecord) {
+  TestCluster cluster{"NodeName=n1 CPUs=1"};
+  cluster.submit("-a 0-999999");
+  cluster.submit("-a 0-999999 -d aftercorr:1");
+  cluster.change(Verb::CANCEL, "1_[1-999999]");
+  EXPECT_EQ(cluster.queue(), "1_0:R 3_[0]:PD 3_[1-999999]:PD");
+  EXPECT_EQ(cluster.job("3_5").reason, pb::REASON_DEPENDENCY_NEVER_SATISFIED);
+  cluster.exit("1_0");
+  EXPECT_EQ(cluster.queue(), "3_0:R 3_[1-999999]:PD");
+}
+
 TEST(Dependencies, ADelayCountsFromTheOtherJobsStart) {
   TestCluster cluster{kOneNode};
   cluster.submit();
@@ -139,6 +158,16 @@ TEST(Mail, AnArrayIsOneJobUnlessItAsksOtherwise) {
   ASSERT_EQ(cluster.mails().size(), 2U);
   EXPECT_EQ(cluster.mails()[0].subject, "Slurm Array Summary Job_id=1_* (1) Name=scan Began");
   EXPECT_EQ(cluster.mails()[1].subject, "Slurm Array Summary Job_id=1_* (1) Name=scan Failed, Mixed, ExitCode [0-4]");
+}
+
+TEST(Mail, GoesOnlyToPlainAddresses) {
+  TestCluster cluster{kOneNode};
+  for (const char* recipient :
+       {"-oQ/etc", "./etc/x", "<|id>", "a\t|id", "a,/etc/x", "$USER@example.org", "a.b+c@example.org,d"}) {
+    cluster.submit(format("--mail-type=BEGIN --mail-user={}", recipient));
+  }
+  ASSERT_EQ(cluster.mails().size(), 1U);
+  EXPECT_EQ(cluster.mails()[0].recipient, "a.b+c@example.org,d");
 }
 
 TEST(Mail, WarnsOnceAtEachShareOfTheTimeLimit) {

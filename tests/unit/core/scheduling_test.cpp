@@ -64,6 +64,19 @@ TEST(Backfill, BuiltinStopsThePartitionAtTheFirstWaitingJob) {
   EXPECT_EQ(cluster.state(cluster.submit("--time=1")), "Priority");
 }
 
+TEST(Backfill, BuiltinGoesOnWhenTheFirstJobStartsInAnotherPartition) {
+  TestCluster cluster{
+      "SchedulerType=sched/builtin\nNodeName=n[1-2] CPUs=2\nPartitionName=high Nodes=n1 "
+      "PriorityTier=2\nPartitionName=low Nodes=n2"};
+  cluster.submit("-p high");
+  const JobId blocker = cluster.submit("-p low");
+  cluster.submit("-p high,low -n2");
+  const JobId behind = cluster.submit("-p high");
+  cluster.exit(blocker);
+  cluster.advance(1s);
+  EXPECT_EQ(cluster.state(behind), "RUNNING");
+}
+
 TEST(Backfill, ForecastsFollowTheLimitsOfTheJobsAhead) {
   TestCluster cluster{"NodeName=n1 CPUs=2"};
   cluster.submit("-n2 --time=30");
@@ -162,6 +175,7 @@ TEST(Admission, WhatCanNeverRunIsRefusedWithTheLimitThatItBreaks) {
   EXPECT_EQ(cluster.refusal("--mem=2G").hint, "the largest node that it may use has 1000 MB");
   EXPECT_EQ(cluster.refusal("-C a&(a").message, message::kBadFeature);
   EXPECT_EQ(cluster.refusal("--nice=-5").message, message::kAccessDenied);
+  EXPECT_TRUE(cluster.refusal("-J " + std::string(2000, 'x')).message.contains("at most 1024 bytes"));
   EXPECT_EQ(cluster.queue(), "");
 }
 
