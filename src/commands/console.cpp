@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "base/display.h"
@@ -13,6 +14,16 @@ namespace sluice {
 void Console::print(std::string_view text) {
   buffer_ += text;
   flush_if_full();
+}
+
+void Console::print_document(std::string_view text) {
+  if (::isatty(STDOUT_FILENO) != 1) return print(text);
+  while (!text.empty()) {
+    const std::size_t end = std::min(text.find_first_of("\n\t"), text.size());
+    append_printable(buffer_, text.substr(0, end));
+    print(text.substr(end, 1));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
 }
 
 void Console::flush_if_full() {

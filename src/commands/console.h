@@ -16,6 +16,8 @@ class Console {
 
   // Standard output, buffered. A listing may append to the buffer itself, and then call flush_if_full.
   void print(std::string_view text);
+  // A user's text of many lines: exact into a file or a pipe, but without control characters on a terminal.
+  void print_document(std::string_view text);
   std::string& buffer() { return buffer_; }
   void flush_if_full();
   // Exits with a message if the output cannot be written, so that a cut listing never passes for a whole one.

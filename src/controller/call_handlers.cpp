@@ -2,10 +2,12 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "base/time_text.h"
 #include "controller/calls.h"
 #include "daemon/log.h"
 #include "daemon/presence.h"
 #include "model/messages.h"
+#include "store/history.h"
 
 namespace sluice {
 namespace {
@@ -15,7 +17,7 @@ Result<> resolve_users(pb::JobFilter& filter) {
   for (const std::string& name : filter.users()) {
     std::optional<std::uint32_t> uid = Users::uid_named(name);
     if (!uid) uid = parse_number<std::uint32_t>(name);
-    if (!uid) return fail("Invalid user: {}", name);
+    if (!uid) return fail("{}{}", message::kUnknownUser, name);
     filter.add_uids(*uid);
   }
   filter.clear_users();
@@ -27,6 +29,22 @@ void keep_to_own_jobs(pb::JobFilter& filter, std::uint32_t uid) {
   const bool includes_own = filter.uids().empty() || std::ranges::find(filter.uids(), uid) != filter.uids().end();
   filter.clear_uids();
   filter.add_uids(includes_own ? uid : UINT32_MAX);
+}
+
+// For a job that has ended and been forgotten while its `sbatch --wait` was waiting for a restart.
+Result<std::optional<std::uint32_t>> stored_exit_status(Database& database, const Caller& caller, JobId id) {
+  pb::ListJobs query;
+  query.mutable_filter()->add_jobs()->set_id(raw(id));
+  query.mutable_filter()->add_uids(caller.uid);
+  TRY_ASSIGN(HistoryCursor history, HistoryCursor::open(database, query));
+  std::optional<std::uint32_t> worst;
+  while (true) {
+    TRY_ASSIGN(const JobPtr job, history.next());
+    if (!job || !job->has_ended()) break;
+    worst = std::max(worst.value_or(0), job->wait_status());
+  }
+  if (!worst) return refuse(message::kBadJobId);
+  return worst;
 }
 
 }  // namespace
@@ -55,7 +73,8 @@ Calls::Answer Calls::await_job(Request& request) {
   const JobId job{request.call.await_job().id()};
   // An ending that is still to be stored may yet be undone, so it is looked for again afterwards.
   cluster_.when_durable([this, job, id = request.id, caller = request.caller](const Result<>& /*stored*/) {
-    const Result<std::optional<std::uint32_t>> status = cluster_.for_events().exit_status(caller, job);
+    Result<std::optional<std::uint32_t>> status = cluster_.for_events().exit_status(caller, job);
+    if (!status && status.error().message == message::kBadJobId) status = stored_exit_status(reader_, caller, job);
     if (!status) return callers_.answer(id, Failure{status.error()});
     waiters_.emplace(job, id);
     awaited_[id] = job;
@@ -140,6 +159,9 @@ Calls::Answer Calls::get_config(Request& /*request*/) {
   pb::Reply reply;
   for (const pb::Setting& setting : cluster_.as_is().config().listing)
     *reply.mutable_config()->add_settings() = setting;
+  pb::Setting& boot_time = *reply.mutable_config()->add_settings();
+  boot_time.set_key("BOOT_TIME");
+  boot_time.set_value(format_time(started_));
   return reply;
 }
 

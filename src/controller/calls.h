@@ -60,6 +60,7 @@ class Calls {
   DurableCluster& cluster_;
   Database reader_;
   ConfigLoader load_config_;
+  Time started_ = to_time(wall_clock());
   Users users_;
   Callers callers_;
   Listings listings_;

@@ -201,7 +201,10 @@ Result<Admitted> admit(State& state, pb::Request request, pb::Owner& owner, cons
   }
   if (fits.empty()) return Failure{std::move(*first_error)};
 
-  Admitted admitted{.request = state.inventory().with_defaults(std::move(request), fits.front().demand.partition)};
+  Inventory& inventory = state.scheduler.inventory();
+  const PartitionId first = fits.front().demand.partition;
+  Admitted admitted{.request = fits.size() == 1 ? inventory.as_granted(request, first)
+                                                : inventory.with_defaults(std::move(request), first)};
   set_least_amounts(admitted.request, fits.front().demand, fits.front().if_empty);
   owner = std::move(fits.front().owner);
   std::vector<std::string_view> names;

@@ -146,13 +146,8 @@ void set_throttle(State& state, ArrayState& array, std::uint32_t throttle) {
   }
 }
 
-std::uint32_t wait_status(const Job& job) {
-  if (job.record.state() == pb::JOB_COMPLETED) return 0;
-  return std::max(job.record.run().outcome().exit_status(), 1U);
-}
-
 void count_ending(State& state, ArrayState& array, const Job& job) {
-  const std::uint32_t status = wait_status(job);
+  const std::uint32_t status = job.wait_status();
   pb::Array& record = array.record;
   if (status == 0 && record.has_lowest_exit_status() && record.lowest_exit_status() == 0) return;
   record.set_lowest_exit_status(record.has_lowest_exit_status() ? std::min(record.lowest_exit_status(), status)

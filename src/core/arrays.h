@@ -41,7 +41,4 @@ void set_throttle(State& state, ArrayState& array, std::uint32_t throttle);
 void count_ending(State& state, ArrayState& array, const Job& job);
 void count_return(State& state, ArrayState& array, const Job& job);
 
-// The exit status of `sbatch --wait` for one job.
-std::uint32_t wait_status(const Job& job);
-
 }  // namespace sluice

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/arrays.h"
 #include "core/job_commands.h"
 #include "core/life_cycle.h"
 #include "core/nodes.h"
@@ -162,7 +161,7 @@ Result<std::optional<std::uint32_t>> Cluster::exit_status(const Caller& caller, 
     return array->has_ended() ? std::optional{array->record.worst_exit_status()} : std::nullopt;
   }
   if (!job || job->is_in_array()) return refuse(message::kBadJobId);
-  return job->has_ended() ? std::optional{wait_status(*job)} : std::nullopt;
+  return job->has_ended() ? std::optional{job->wait_status()} : std::nullopt;
 }
 
 bool Cluster::all_nodes_respond() const { return state_->missing_nodes == 0; }

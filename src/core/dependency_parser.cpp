@@ -12,6 +12,8 @@ namespace {
 Failure bad_dependency(std::string hint) { return refuse(message::kBadDependency, std::move(hint)); }
 
 std::optional<pb::Dependency::Kind> kind_named(std::string_view name) {
+  // With no burst buffer to empty, that is when the job has ended.
+  if (equals_ignoring_case(name, "afterburstbuffer")) return pb::Dependency::AFTER_ANY;
   for (int number = 0; number < pb::Dependency::Kind_ARRAYSIZE; ++number) {
     const auto kind = static_cast<pb::Dependency::Kind>(number);
     if (equals_ignoring_case(name, dependency_name(kind))) return kind;

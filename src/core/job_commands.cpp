@@ -22,6 +22,7 @@ struct Command {
   State& state;
   const Caller& caller;
   const pb::ChangeJobs& call;
+  bool names_batch_step = false;
 };
 
 Result<> save_and_review(State& state, Job job) {
@@ -47,8 +48,8 @@ Result<> signal(const Command& command, Job job) {
   if (call.signal() == SIGKILL) return cancel(command, std::move(job));
   if (job.is_pending()) return refuse(message::kJobPending);
   if (job.record.state() == pb::JOB_SUSPENDED) return refuse(message::kJobNotRunning);
-  // A batch script is not a step.
-  if (call.scope() == Verb::STEPS) return {};
+  // A batch script is signalled only when it is asked for.
+  if (call.scope() == Verb::STEPS && !command.names_batch_step) return {};
   pb::Order order;
   *order.mutable_signal()->mutable_run() = run_id_of(job);
   order.mutable_signal()->set_signal(call.signal());
@@ -86,11 +87,12 @@ Result<> release(const Command& command, Job job) {
 
 Result<> requeue(const Command& command, Job job) {
   State& state = command.state;
-  const bool and_hold = command.call.verb() == Verb::REQUEUE_HOLD;
+  const bool and_hold = command.call.verb() == Verb::REQUEUE_HOLD || job.record.state() == pb::JOB_SUSPENDED;
   if (job.is_pending()) return refuse(message::kJobPending);
   if (!can_requeue(job))
     return refuse(message::kDisabled, "the job was submitted with --no-requeue, or JobRequeue is 0");
-  if (and_hold && !job.is_held()) job.record.set_hold(pb::REASON_HELD_REQUEUED);
+  if (and_hold && !job.is_held())
+    job.record.set_hold(command.call.special_exit() ? pb::REASON_HELD_SPECIAL_EXIT : pb::REASON_HELD_REQUEUED);
   if (job.has_ended()) {
     // What allowed it the first time may have been withdrawn.
     pb::Owner owner = *job.owner;
@@ -225,7 +227,9 @@ Result<pb::JobsChanged> change_jobs(State& state, const Caller& caller, const pb
       // Asking for another user's jobs by name is refused; a wider filter just passes them by.
       const bool is_meant =
           caller.acts_for(*job->owner) || (!call.filter().uids().empty() && !state.config.private_jobs);
-      if (!job->has_ended() && is_meant) jobs.push_back({job});
+      const bool is_over =
+          job->has_ended() || (job->is_completing() && job->record.run().stopping_as() == pb::JOB_CANCELLED);
+      if (is_meant && !is_over) jobs.push_back({job});
     });
     apply_to_all(command, rule, jobs, answer);
     return answer;
@@ -238,7 +242,7 @@ Result<pb::JobsChanged> change_jobs(State& state, const Caller& caller, const pb
       continue;
     }
     std::erase_if(jobs, [&](const Selected& selected) { return !filter.matches(*selected.job); });
-    apply_to_all(command, rule, jobs, answer);
+    apply_to_all({state, caller, call, ref.has_step()}, rule, jobs, answer);
   }
   return answer;
 }

@@ -85,6 +85,12 @@ void change_details(pb::Details changes, Job& job) {
 Result<> apply_update(State& state, const Caller& caller, pb::JobUpdate update, Job& job) {
   pb::JobSpec& spec = *update.mutable_spec();
   TRY(vet_options(spec, caller));
+  if (update.has_cpus()) {
+    // CPUs come by the task.
+    const std::uint32_t each =
+        std::max((spec.request().has_cpus_per_task() ? spec.request() : *job.request).cpus_per_task(), 1U);
+    if (!spec.request().has_tasks()) spec.mutable_request()->set_tasks((std::max(update.cpus(), 1U) - 1) / each + 1);
+  }
   if (!job.is_pending() && !changes_only_what_a_started_job_can(spec)) return refuse(message::kJobNotPending);
 
   if (names_files(spec.details()) && !caller.is_trusted_by(*job.owner))

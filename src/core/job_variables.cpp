@@ -105,7 +105,10 @@ std::string job_variables(const Job& job, const pb::Details& details, const Inde
   variables.set("SLURM_CLUSTER_NAME", cluster);
   variables.set("SLURM_SUBMIT_DIR", details.has_submit_dir() ? details.submit_dir() : details.work_dir());
   variables.set("SLURM_SUBMIT_HOST", details.submit_host());
-  variables.set("SLURM_PRIO_PROCESS", "0");
+  for (const auto* name : {"OMPI_MCA_plm_slurm_args", "PRTE_MCA_plm_slurm_args"})
+    variables.set(name, "--external-launcher");
+  // So that sbatch, inside the job, can tell our OMP_NUM_THREADS from one that the user has set.
+  variables.set_if(job.request->cpus_per_task() > 0, "SLUICE_OMP_NUM_THREADS", job.request->cpus_per_task());
   variables.set("ENVIRONMENT", "BATCH");
   describe_shape(variables, job);
   describe_array(variables, job, array);

@@ -144,7 +144,7 @@ void start(State& state, Start start) {
   const JobPtr queued = state.jobs.find(start.job);
   Job job = queued->is_task_range() ? split_off(state, *queued, queued->task_range().front()) : *queued;
   if (job.request->partitions().contains(',')) {
-    job.request = state.requests.intern(state.inventory().with_defaults(*job.request, start.partition));
+    job.request = state.requests.intern(state.scheduler.inventory().as_granted(*job.request, start.partition));
   }
   if (const std::int64_t deadline = job.record.terms().deadline(); deadline != 0) {
     start.time_limit =
@@ -176,7 +176,7 @@ void finish(State& state, Job job, pb::JobState final_state, pb::Reason reason) 
     if (array->has_ended())
       state.effects.endings.push_back({ended->submission_id(), array->record.worst_exit_status()});
   } else {
-    state.effects.endings.push_back({ended->id(), wait_status(*ended)});
+    state.effects.endings.push_back({ended->id(), ended->wait_status()});
   }
   mail_ending(state, *ended);
   wake_dependents(state, *ended);
@@ -242,7 +242,7 @@ void conclude(State& state, Job job, pb::Outcome outcome) {
   state.effects.changes.jobs[key_of(job)] = std::make_shared<const Job>(std::move(past));
 
   if (automatic) job.record.set_automatic_requeues(job.record.automatic_requeues() + 1);
-  if (held_by_status) job.record.set_hold(pb::REASON_HELD_REQUEUED);
+  if (held_by_status) job.record.set_hold(pb::REASON_HELD_SPECIAL_EXIT);
   if (job.record.automatic_requeues() > state.config.max_batch_requeue)
     job.record.set_hold(pb::REASON_HELD_MAX_REQUEUE);
   return_to_queue(state, std::move(job));

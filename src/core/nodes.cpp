@@ -174,6 +174,7 @@ Result<> update_nodes(State& state, const Caller& caller, const pb::UpdateNodes&
   } else {
     TRY_ASSIGN(nodes, state.inventory().find_nodes(call.nodes()));
   }
+  if (nodes.empty()) return refuse(message::kBadNodeName, "no node is named");
   // As in Slurm, the nodes that can be changed are, even if another is refused.
   Result<> result;
   for (const NodeId node : nodes) {

@@ -43,10 +43,8 @@ Result<std::vector<JobSnapshot>> snapshot_jobs(State& state, const Caller& calle
   const auto take = [&](const JobPtr& job) {
     if (!may_see(*job) || (!hidden.empty() && std::ranges::find(hidden, job->partition()) != hidden.end())) return;
     JobSnapshot& snapshot = snapshots.emplace_back(JobSnapshot{job, job->record.reason()});
-    if (job->is_pending() && snapshot.reason == pb::REASON_NONE) {
-      snapshot.reason = state.scheduler.reason(job->id());
-      snapshot.forecast = state.scheduler.forecast(job->id());
-    }
+    if (job->is_held() && job->is_on_nodes()) snapshot.reason = job->record.hold();
+    if (job->is_pending() && snapshot.reason == pb::REASON_NONE) state.scheduler.explain(snapshot);
   };
   if (query.filter().jobs().empty()) {
     if (query.filter().names().empty()) snapshots.reserve(state.jobs.unfinished().size());

@@ -9,8 +9,8 @@ namespace sluice {
 namespace {
 
 constexpr std::uint32_t bit(pb::JobState state) { return 1U << state; }
-constexpr std::uint32_t kUnfinished =
-    bit(pb::JOB_PENDING) | bit(pb::JOB_RUNNING) | bit(pb::JOB_SUSPENDED) | bit(pb::JOB_COMPLETING);
+constexpr std::uint32_t kUnfinished = bit(pb::JOB_PENDING) | bit(pb::JOB_RUNNING) | bit(pb::JOB_SUSPENDED) |
+                                      bit(pb::JOB_COMPLETING) | bit(pb::JOB_SPECIAL_EXIT);
 
 }  // namespace
 
@@ -46,6 +46,7 @@ Result<QueueFilter> QueueFilter::compile(const pb::JobFilter& filter, Ended ende
   TRY_ASSIGN(compiled.matcher_, JobMatcher::compile(filter));
   for (const int state : filter.states()) compiled.states_ |= bit(static_cast<pb::JobState>(state));
   if (filter.states().empty()) compiled.states_ = ended == Ended::kIncluded ? UINT32_MAX : kUnfinished;
+  if ((compiled.states_ & bit(pb::JOB_PENDING)) != 0) compiled.states_ |= bit(pb::JOB_SPECIAL_EXIT);
   return compiled;
 }
 

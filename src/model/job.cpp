@@ -131,6 +131,10 @@ Time Job::limit_time(Time now) const {
   return to_time(run.start_time() + run.suspended_for()) + time_limit();
 }
 
+std::uint32_t Job::wait_status() const {
+  return record.state() == pb::JOB_COMPLETED ? 0 : std::max(record.run().outcome().exit_status(), 1U);
+}
+
 std::uint32_t Job::node_count() const {
   return record.has_run() ? static_cast<std::uint32_t>(record.run().shares_size()) : request->least_nodes();
 }

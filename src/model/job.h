@@ -35,7 +35,10 @@ struct Job {
   [[nodiscard]] bool is_on_nodes() const { return !is_pending() && !has_ended(); }
   [[nodiscard]] bool is_completing() const { return is_on_nodes() && record.run().has_stopping_as(); }
   [[nodiscard]] bool is_held() const { return record.hold() != pb::REASON_NONE; }
-  [[nodiscard]] pb::JobState shown_state() const { return is_completing() ? pb::JOB_COMPLETING : record.state(); }
+  [[nodiscard]] pb::JobState shown_state() const {
+    if (is_pending()) return record.hold() == pb::REASON_HELD_SPECIAL_EXIT ? pb::JOB_SPECIAL_EXIT : pb::JOB_PENDING;
+    return is_completing() ? pb::JOB_COMPLETING : record.state();
+  }
 
   [[nodiscard]] bool is_in_array() const { return record.has_array_id(); }
   // The id that sbatch printed.
@@ -55,6 +58,9 @@ struct Job {
   [[nodiscard]] Seconds elapsed(Time now) const;
   // When a started job reaches its time limit if it is not suspended from now on. kNever if it has none.
   [[nodiscard]] Time limit_time(Time now) const;
+
+  // What `sbatch --wait` exits with once it has ended.
+  [[nodiscard]] std::uint32_t wait_status() const;
 
   // What it was given, or before that, the least that it asks for.
   [[nodiscard]] std::uint32_t node_count() const;
@@ -76,6 +82,7 @@ struct JobSnapshot {
     std::string nodes;
   };
   std::shared_ptr<const Forecast> forecast;
+  std::shared_ptr<const std::string> unavailable_nodes;  // With REASON_NODES_UNAVAILABLE.
 };
 
 pb::StoredJob to_stored(const Job& job);

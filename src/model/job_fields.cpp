@@ -63,7 +63,8 @@ Seconds planned(View v) {
 }
 
 Value reason_as_one_word(View v) {
-  std::string word{reason_name(v.reason())};
+  std::string word;
+  v.append_reason(word);
   std::ranges::replace(word, ' ', '_');
   return v.keep(word);
 }
@@ -204,7 +205,7 @@ constexpr auto kFields = std::to_array<JobField>({
     {"StepState", {"StepState", 0, "STATE", kSteps}, {}, [](View v) { return text(state_name(v.state())); }},
     {"StateCode", {"StateCompact", 't', "ST"}, {}, [](View v) { return text(state_code(v.state())); }},
     {"StateInFull", {}, {"State", 10, kBoth}, [](View v) { return v.state_in_full(); }},
-    {"ReasonText", {"Reason", 'r', "REASON"}, {"Reason", 22}, [](View v) { return text(reason_name(v.reason())); }},
+    {"ReasonText", {"Reason", 'r', "REASON"}, {"Reason", 22}, [](View v) { return v.reason_in_full(); }},
     {"Reason", {}, {}, reason_as_one_word},
     {"NodesOrReason", {"ReasonList", 'R', "NODELIST(REASON)", kJobs, "", kValueAndTitle}, {},
      [](View v) { return v.nodes_or_reason(); }},

@@ -118,7 +118,7 @@ Result<> extra_node_info(JobOptions& options, OptionValue value) {
 // Uses add up, until NONE. As in Slurm, a list is refused only if none of its words is known.
 Result<> mail_type(JobOptions& options, OptionValue value) {
   std::uint32_t events = options.spec.terms().mail_events();
-  bool understood = false;
+  bool understood = value.text.empty();
   for (const std::string_view word : split(value.text)) {
     const auto* const type = std::ranges::find(kMailTypes, to_upper(word), &MailType::name);
     if (type == kMailTypes.end()) {

@@ -81,11 +81,7 @@ Result<std::optional<std::string>> settle_job_options(JobOptions& options) {
   if (options.quiet && options.verbose) return fail("don't specify both --verbose (-v) and --quiet (-Q)");
 
   if (options.spec.array().empty()) options.spec.clear_array();
-  pb::Terms& terms = *options.spec.mutable_terms();
-  if (terms.has_fixed_priority() && terms.fixed_priority() == 0) {
-    terms.clear_fixed_priority();
-    options.spec.set_hold(true);
-  }
+
   infer_tasks(*options.spec.mutable_request());
   apply_hint(options);
   export_for_steps(options);

@@ -17,7 +17,7 @@
 namespace sluice {
 
 // In the order in which they are applied: each overrides those before it.
-enum class OptionSource : std::uint8_t { kScript, kEnvironment, kCommandLine };
+enum class OptionSource : std::uint8_t { kScript, kForeignDirectives, kEnvironment, kCommandLine };
 
 struct JobOptions {
   Time now;  // What relative times count from.

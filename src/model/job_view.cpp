@@ -99,11 +99,22 @@ Value JobView::state_in_full() {
   return keep(format("{} by {}", state_name(state()), record().cancelled_by()));
 }
 
+void JobView::append_reason(std::string& out) const {
+  out += reason_name(reason());
+  if (const auto& nodes = row_.snapshot->unavailable_nodes) out.append(", UnavailableNodes:").append(*nodes);
+}
+
+Value JobView::reason_in_full() {
+  kept_.clear();
+  append_reason(kept_);
+  return {.kind = Kind::kText, .text = kept_};
+}
+
 Value JobView::nodes_or_reason() {
   if (!job_->is_pending() && !has_failed(record().state())) return {.kind = Kind::kHosts, .text = node_list()};
   kept_.clear();
   kept_ += '(';
-  kept_ += reason_name(reason());
+  append_reason(kept_);
   kept_ += ')';
   return {.kind = Kind::kText, .text = kept_};
 }

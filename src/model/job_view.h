@@ -60,7 +60,9 @@ class JobView {
   [[nodiscard]] std::string_view partition() const;
   [[nodiscard]] pb::JobState state() const;
   [[nodiscard]] pb::Reason reason() const { return row_.snapshot->reason; }
-  Value state_in_full();  // CANCELLED by 1000.
+  Value state_in_full();                       // CANCELLED by 1000.
+  void append_reason(std::string& out) const;  // ReqNodeNotAvail, UnavailableNodes:n03.
+  Value reason_in_full();
   Value nodes_or_reason();
   [[nodiscard]] std::int64_t status() const;
 

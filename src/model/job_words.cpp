@@ -28,6 +28,7 @@ constexpr auto kStates = std::to_array<StateWords>({
     {"OUT_OF_MEMORY", "OOM"},
     {"REQUEUED", "RQ"},
     {"COMPLETING", "CG"},
+    {"SPECIAL_EXIT", "SE"},
 });
 static_assert(kStates.size() == pb::JobState_ARRAYSIZE);
 
@@ -57,6 +58,7 @@ constexpr auto kReasons = std::to_array<std::string_view>({
     "JobLaunchFailure",
     "NodeDown",
     "DeadLine",
+    "JobHeldUser",
 });
 static_assert(kReasons.size() == pb::Reason_ARRAYSIZE);
 

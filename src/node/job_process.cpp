@@ -85,8 +85,14 @@ Result<> prepare_and_exec(const pb::Launch& launch, const std::string& script_pa
     return fail("the job's stored script or environment is missing or damaged");
   }
   ::umask(submitted.has_umask() ? submitted.umask() : 022);
-  if (::chdir(launch.work_dir().c_str()) != 0)
-    return fail_errno(format("cannot enter the working directory {}", launch.work_dir()));
+  if (::chdir(launch.work_dir().c_str()) != 0) {
+    const Failure failure = fail_errno(format("cannot enter the working directory {}", launch.work_dir()));
+    // The cause also goes into the job's errors, unless opening those would make the very folder that is missing.
+    const std::string inside = path_from(launch.work_dir(), "");
+    if (!launch.output().starts_with(inside) && !launch.error().starts_with(inside))
+      static_cast<void>(open_outputs(launch));
+    return failure;
+  }
   TRY(open_outputs(launch));
   TRY(open_as(STDIN_FILENO, launch.input(), O_RDONLY, "the input file"));
 

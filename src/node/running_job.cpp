@@ -130,13 +130,16 @@ bool RunningJob::reap() {
 }
 
 Instant RunningJob::warning_time() const {
-  const bool is_due =
-      !was_warned_ && !is_terminating_ && launch_.warning().to_batch_shell() && launch_.control().has_limit_time();
-  return is_due ? to_time(launch_.control().limit_time()) - Seconds{launch_.warning().seconds_before_end()} : kNever;
+  if (was_warned_ || is_terminating_ || !launch_.warning().to_batch_shell() || !launch_.control().has_limit_time())
+    return kNever;
+  const Instant due = to_time(launch_.control().limit_time()) - Seconds{launch_.warning().seconds_before_end()};
+  // A warning that is due from the start would kill the script before it had set its trap.
+  return due > start_time_ ? due : start_time_ + 5s;
 }
 
+// The limit counts from the whole second in which the job started, and the job must have all of it.
 Instant RunningJob::stop_time() const {
-  return !is_terminating_ && launch_.control().has_stop_time() ? to_time(launch_.control().stop_time()) : kNever;
+  return !is_terminating_ && launch_.control().has_stop_time() ? to_time(launch_.control().stop_time()) + 1s : kNever;
 }
 
 Instant RunningJob::next_deadline() const {

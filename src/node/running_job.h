@@ -47,6 +47,7 @@ class RunningJob {
   bool is_suspended_ = false;
   bool was_warned_ = false;
   bool is_terminating_ = false;
+  Instant start_time_ = wall_clock();
   Instant kill_time_ = kNever;
 };
 

@@ -221,7 +221,7 @@ Result<> Supervisors::start(Run& run) {
     launch.mutable_control()->set_stop_time(launch.control().stop_time() + waited.count());
   }
   const User& user = users_.user(launch.owner().uid());
-  launch.mutable_login()->mutable_groups()->Assign(user.groups.begin(), user.groups.end());
+  launch.mutable_login()->mutable_groups()->Add(user.groups.begin(), user.groups.end());
   launch.mutable_login()->set_home(user.home);
   launch.mutable_login()->set_shell(user.shell);
   log_debug("starting job {} of {}", run.status.run().job(), launch.owner().user());

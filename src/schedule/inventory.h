@@ -37,8 +37,10 @@ class Inventory {
   // Takes the weight and features that an administrator has set. Demands made before are out of date.
   void adjust_node(NodeId id, const pb::NodeStatus& status);
 
-  // Fills in the partition's default time limit and memory where the request has none of its own.
+  // With the partition's default time limit and memory where the request has none of its own.
   [[nodiscard]] pb::Request with_defaults(pb::Request request, PartitionId partition) const;
+  // The same, for a job that will run in no other partition: with the CPUs that MaxMemPerCPU adds to each task.
+  pb::Request as_granted(const pb::Request& request, PartitionId partition);
 
   // Fails if the request contradicts itself or names what does not exist. It may still be too large to ever fit.
   Result<Demand> demand_of(const pb::Request& request, PartitionId partition);

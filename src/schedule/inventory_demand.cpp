@@ -127,6 +127,17 @@ pb::Request Inventory::with_defaults(pb::Request request, PartitionId partition_
   return request;
 }
 
+pb::Request Inventory::as_granted(const pb::Request& request, PartitionId partition_id) {
+  pb::Request granted = with_defaults(request, partition_id);
+  const Result<Demand> demand = demand_of(granted, partition_id);
+  if (demand && demand->cpus_per_task > std::max(granted.cpus_per_task(), 1U)) {
+    granted.set_cpus_per_task(demand->cpus_per_task);
+    granted.set_memory_per_cpu(static_cast<std::uint64_t>(demand->memory_per_cpu));
+    granted.clear_memory_is_default();
+  }
+  return granted;
+}
+
 Result<Demand> Inventory::demand_of(const pb::Request& asked, PartitionId partition_id) {
   const pb::Partition& within = partition(partition_id);
   const pb::Request request = with_defaults(asked, partition_id);

@@ -43,6 +43,7 @@ class Ledger {
   void add(const Slot& slot) { change(slot, 1); }
   void remove(const Slot& slot) { change(slot, -1); }
 
+  [[nodiscard]] bool is_available(NodeId node) const { return nodes_[raw(node)].available; }
   [[nodiscard]] Resources in_use(NodeId node) const { return nodes_[raw(node)].in_use; }
   [[nodiscard]] bool has_plans(NodeId node) const { return nodes_[raw(node)].plans > 0; }
   [[nodiscard]] std::uint32_t licenses_in_use(std::size_t license) const { return licenses_in_use_[license]; }

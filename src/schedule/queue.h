@@ -57,6 +57,7 @@ struct Line {
   // What keeps every job of the line from starting however many nodes are free. The scheduler's cache.
   pb::Reason barrier = pb::REASON_NONE;
   std::uint64_t barrier_epoch = 0;
+  std::shared_ptr<const std::string> unavailable_nodes;
 
   [[nodiscard]] const Rank& first() const { return *jobs.begin(); }
 };

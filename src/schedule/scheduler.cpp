@@ -107,6 +107,7 @@ pb::Reason Scheduler::barrier(Line& line) {
   if (line.barrier_epoch != barrier_epoch_) {
     const pb::Partition& partition = inventory_.partition(line.partition);
     line.barrier_epoch = barrier_epoch_;
+    line.unavailable_nodes.reset();
     line.barrier = broken_limit(*line.demand, partition);
     if (partition.state() == pb::Partition::DOWN) line.barrier = pb::REASON_PARTITION_DOWN;
     if (partition.state() == pb::Partition::INACTIVE) line.barrier = pb::REASON_PARTITION_INACTIVE;
@@ -290,25 +291,33 @@ std::optional<Instant> Scheduler::next_pass() const {
   return backfill_due_ ? backfill_due_ : forecast_due_;
 }
 
-pb::Reason Scheduler::reason(JobId job) {
-  const Queue::Entry* entry = queue_.find(job);
-  if (entry == nullptr) return pb::REASON_NONE;
-  pb::Reason best = pb::REASON_NONE;
-  for (Line& line : entry->shape->lines) {
-    if (const pb::Reason barred = barrier(line); barred != pb::REASON_NONE) {
-      if (best == pb::REASON_NONE) best = barred;
-    } else if (first_competitor(line.partition)->ticket.job == job) {
-      return pb::REASON_RESOURCES;
-    } else {
-      best = pb::REASON_PRIORITY;
-    }
-  }
-  return best == pb::REASON_NONE ? pb::REASON_PARTITION_CONFIG : best;
+const std::shared_ptr<const std::string>& Scheduler::unavailable_nodes(Line& line) {
+  if (line.unavailable_nodes) return line.unavailable_nodes;
+  const auto unavailable_among = [&](std::vector<NodeId> nodes) {
+    std::erase_if(nodes, [&](NodeId node) { return ledger_.is_available(node); });
+    return nodes;
+  };
+  std::vector<NodeId> nodes = unavailable_among(line.demand->nodes->required);
+  if (nodes.empty()) nodes = unavailable_among(line.demand->nodes->all);
+  return line.unavailable_nodes = std::make_shared<const std::string>(inventory_.fold(nodes));
 }
 
-std::shared_ptr<const JobSnapshot::Forecast> Scheduler::forecast(JobId job) const {
-  const auto found = forecasts_.find(job);
-  return found == forecasts_.end() ? nullptr : found->second;
+// A job that competes for nodes in any of its partitions waits for those. Otherwise its first partition says why.
+void Scheduler::explain(JobSnapshot& snapshot) {
+  const JobId job = snapshot.job->id();
+  const Queue::Entry* entry = queue_.find(job);
+  if (entry == nullptr) return;
+  std::vector<Line>& lines = entry->shape->lines;
+  for (Line& line : lines) {
+    if (barrier(line) != pb::REASON_NONE || snapshot.reason == pb::REASON_RESOURCES) continue;
+    snapshot.reason = first_competitor(line.partition)->ticket.job == job ? pb::REASON_RESOURCES : pb::REASON_PRIORITY;
+  }
+  if (snapshot.reason != pb::REASON_NONE) {
+    if (const auto forecast = forecasts_.find(job); forecast != forecasts_.end()) snapshot.forecast = forecast->second;
+    return;
+  }
+  snapshot.reason = lines.empty() ? pb::REASON_PARTITION_CONFIG : barrier(lines.front());
+  if (snapshot.reason == pb::REASON_NODES_UNAVAILABLE) snapshot.unavailable_nodes = unavailable_nodes(lines.front());
 }
 
 std::optional<Slot> Scheduler::estimate(const Demand& demand, Time now) {

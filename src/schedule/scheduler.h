@@ -52,9 +52,8 @@ class Scheduler {
   // When a pass is due even if nothing happens.
   [[nodiscard]] std::optional<Instant> next_pass() const;
 
-  // Why a job in the queue has not started, and when it is expected to.
-  pb::Reason reason(JobId job);
-  [[nodiscard]] std::shared_ptr<const JobSnapshot::Forecast> forecast(JobId job) const;
+  // For a job in the queue: fills in why it has not started, and when it is expected to.
+  void explain(JobSnapshot& snapshot);
 
   // Where and when a demand would start if it joined the end of the queue.
   std::optional<Slot> estimate(const Demand& demand, Time now);
@@ -75,6 +74,7 @@ class Scheduler {
 
   pb::Reason barrier(Line& line);
   std::optional<Rank> first_competitor(PartitionId partition);
+  const std::shared_ptr<const std::string>& unavailable_nodes(Line& line);
   bool has_competitor_ahead(const Line& line);
   void cut_plans(const Queue::Entry& entry);
   void resources_changed();

@@ -28,7 +28,7 @@ constexpr auto kVacantStates = std::to_array<VacantState>({
     {"REQUEUE_HOLD", "RH"},
     {"REVOKED", "RV"},
     {"SIGNALING", "SI"},
-    {"SPECIAL_EXIT", "SE"},
+
     {"STAGE_OUT", "SO"},
     {"STOPPED", "ST"},
 });

@@ -20,14 +20,6 @@ namespace {
 // The version of the REST interface that came with kSlurmVersion.
 constexpr std::string_view kDataParser = "v0.0.45";
 
-// A string as one of RapidJSON's output streams.
-struct Appender {
-  using Ch = char;
-  void Put(char byte) const { *out += byte; }  // NOLINT(readability-identifier-naming)
-  void Flush() const {}                        // NOLINT(readability-identifier-naming)
-  std::string* out;
-};
-
 std::string well_formed(std::string_view text) {
   std::string result;
   while (!text.empty()) {
@@ -86,12 +78,16 @@ Result<> check_json_version(std::string_view version) {
 }
 
 struct JsonDocument::Writer {
-  Appender appender;
-  rapidjson::PrettyWriter<Appender> pretty{appender};
+  rapidjson::StringBuffer buffer;
+  rapidjson::PrettyWriter<rapidjson::StringBuffer> pretty{buffer};
+
+  void drain_into(Console& console) {
+    console.print({buffer.GetString(), buffer.GetSize()});
+    buffer.Clear();
+  }
 };
 
-JsonDocument::JsonDocument(Console& console)
-    : console_{&console}, writer_{std::make_unique<Writer>(Appender{&console.buffer()})} {
+JsonDocument::JsonDocument(Console& console) : console_{&console}, writer_{std::make_unique<Writer>()} {
   writer_->pretty.SetIndent(' ', 2);
   begin_object();
 }
@@ -120,6 +116,7 @@ void JsonDocument::finish(std::string_view cluster, std::span<const std::string>
 
 void JsonDocument::finish() {
   end_object();
+  writer_->drain_into(*console_);
   console_->print("\n");
 }
 
@@ -162,7 +159,8 @@ void JsonDocument::end_array() { writer_->pretty.EndArray(); }
 
 void JsonDocument::end_object() {
   writer_->pretty.EndObject();
-  console_->flush_if_full();
+  constexpr std::size_t kPartBytes = 65536;
+  if (writer_->buffer.GetSize() >= kPartBytes) writer_->drain_into(*console_);
 }
 
 }  // namespace sluice

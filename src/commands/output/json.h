@@ -16,6 +16,13 @@ namespace sluice {
 // The value of --json[=VERSION]. Only the version that is written is accepted.
 Result<> check_json_version(std::string_view version);
 
+// The row of --json in a command's table of options.
+template <class Settings>
+Result<> set_json(Settings& settings, std::string_view version) {
+  settings.json = true;
+  return check_json_version(version);
+}
+
 // Writes as it goes: json.key("nodes").array([&] { json.text("n1"); }), and at last json.finish(cluster, words).
 class JsonDocument {
  public:

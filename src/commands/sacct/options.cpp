@@ -132,11 +132,6 @@ Result<> set_form(Draft& draft, std::string_view value) {
   return set_to<&TableStyle::form, kForm>(draft.table, value);
 }
 
-Result<> set_json(Draft& draft, std::string_view version) {
-  draft.json = true;
-  return check_json_version(version);
-}
-
 // clang-format off
 constexpr auto kOptions = std::to_array<Option<Draft>>({
     {{"accounts", 'A', kRequired, "LIST", "only jobs of these accounts"}, narrow<&Filter::mutable_accounts>},

@@ -95,7 +95,8 @@ Result<> print_scripts(Console& console, JobQuery query) {
     call.mutable_get_script()->mutable_job()->set_id(job_id);
     const Result<pb::Reply> reply = call_controller(call);
     if (!reply && reply.error().message != message::kBadJobId) return Failure{reply.error()};
-    console.print(format("Batch Script for {}\n{:-<80}\n{}\n", job_label, "", reply ? reply->script() : "NONE\n"));
+    console.print_document(
+        format("Batch Script for {}\n{:-<80}\n{}\n", job_label, "", reply ? reply->script() : "NONE\n"));
   }
   return {};
 }
@@ -125,9 +126,8 @@ int run_sacct(Console& console, Words words) {
   Result<> listed = list(console, *options, words);
   if (listed) return 0;
   // sacct has its own words for this failure.
-  constexpr std::string_view kUnknownUser = "Invalid user:";
-  std::string& message = listed.error().message;
-  if (message.starts_with(kUnknownUser)) message.replace(0, kUnknownUser.size(), "Invalid user id:");
+  std::string& cause = listed.error().message;
+  if (cause.starts_with(message::kUnknownUser)) cause.replace(0, message::kUnknownUser.size(), "Invalid user id: ");
   return console.error(listed.error());
 }
 

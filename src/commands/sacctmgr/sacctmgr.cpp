@@ -30,11 +30,6 @@ struct Settings {
   bool json = false;
 };
 
-Result<> set_json(Settings& settings, std::string_view version) {
-  settings.json = true;
-  return check_json_version(version);
-}
-
 constexpr auto kOptions = std::to_array<Option<Settings>>({
     {{.name = "associations", .letter = 's', .help = "list accounts and users with their associations"},
      set_to<&Settings::with_associations>},

@@ -51,6 +51,9 @@ bool export_variables(std::string_view list, Variables& variables) {
     const std::string_view assignment = *entry;
     if (takes_all || assignment.starts_with("SLURM_")) assign(variables, assignment);
   }
+  // The count that the submitting job was given by default says nothing about the new job.
+  if (environment_variable("OMP_NUM_THREADS") == environment_variable("SLUICE_OMP_NUM_THREADS"))
+    variables.erase("OMP_NUM_THREADS");
   for (const std::string_view entry : entries) {
     if (entry.contains('=')) {
       assign(variables, entry);
@@ -81,6 +84,8 @@ Result<> capture_variables(const JobOptions& options, pb::Environment& environme
     for (const std::string_view entry : split(from_file, {"\0", 1})) assign(variables, entry);
   }
   if (options.export_list) variables.insert_or_assign("SLURM_EXPORT_ENV", *options.export_list);
+  const std::string niceness = std::to_string(::getpriority(PRIO_PROCESS, 0));
+  variables.insert_or_assign("SLURM_PRIO_PROCESS", niceness);
   if (from_login) variables.insert_or_assign("SLURM_GET_USER_ENV", "1");
   for (const auto& [name, value] : options.variables) variables.insert_or_assign(name, value);
 

@@ -33,9 +33,9 @@ class OptionReader {
 
   [[nodiscard]] JobOptions& options() { return options_; }
 
-  Status apply_script(const Script& script, const Result<Directives>& directives) {
+  Status apply_script(const Script& script, OptionSource source, const Result<Directives>& directives) {
     if (!directives) return refuse_with(directives.error(), kMisuseStatus);
-    options_.source = OptionSource::kScript;
+    options_.source = source;
     options_.warnings.insert(options_.warnings.end(), directives->warnings.begin(), directives->warnings.end());
     for (const auto& [line, use] : directives->options) {
       const Result<> applied = apply(use);
@@ -100,9 +100,10 @@ std::expected<JobOptions, int> read_all_options(Console& console, std::span<cons
   OptionReader reader{console, outer.now};
   Status status;
   if (!outer.wrap) {
-    status = reader.apply_script(script, read_directives(script));
+    status = reader.apply_script(script, OptionSource::kScript, read_directives(script));
     const bool ignores_pbs = outer.ignore_pbs || reader.options().ignore_pbs;
-    if (status && !ignores_pbs) status = reader.apply_script(script, read_foreign_directives(script));
+    if (status && !ignores_pbs)
+      status = reader.apply_script(script, OptionSource::kForeignDirectives, read_foreign_directives(script));
   }
   if (status) status = reader.apply_outer(command_line);
   if (!status) return std::unexpected{status.error()};

@@ -94,7 +94,10 @@ void announce(Console& console, const JobOptions& options, const pb::Submitted& 
 }
 
 // SLURM_EXIT_ERROR lets a caller of --wait tell our failures from the job's.
-int failure_status() { return parse_number<int>(environment_variable("SLURM_EXIT_ERROR").value_or("")).value_or(1); }
+int failure_status() {
+  return std::max<int>(parse_number<std::uint8_t>(environment_variable("SLURM_EXIT_ERROR").value_or("")).value_or(1),
+                       1);
+}
 
 int report(Console& console, const Error& error, std::string_view lead_in = {}) {
   console.error(error, lead_in);

@@ -58,8 +58,15 @@ int apply_verb(const Session& session, const ChangeJobs& change, Words words) {
 }
 
 int requeue_with(const Session& session, ChangeJobs::Verb verb, Words words) {
-  if (starts_with_ignoring_case(words.front(), "state=")) return session.refuse_unsupported(words.front());
   ChangeJobs change = change_with(verb);
+  if (const auto [key, state] = split_once(words.front(), '=');
+      equals_ignoring_case(key, "state") && words.size() > 1) {
+    if (verb != ChangeJobs::REQUEUE_HOLD ||
+        !(equals_ignoring_case(state, "SpecialExit") || equals_ignoring_case(state, "SE")))
+      return session.refuse_unsupported(words.front());
+    change.set_special_exit(true);
+    words = words.subspan(1);
+  }
   if (abbreviates(words.front(), "incomplete", 4) && words.size() > 1) {
     change.mutable_filter()->add_states(pb::JOB_RUNNING);
     change.mutable_filter()->add_states(pb::JOB_SUSPENDED);
@@ -148,7 +155,7 @@ int write_out(Session& session, Words words) {
 
   const std::string path = words.size() > 2 ? words[2] : format("slurm-{}.sh", words[1]);
   if (path == "-") {
-    session.console->print(*script);
+    session.console->print_document(*script);
     return 0;
   }
   if (const Result<> saved = save_script(path, *script); !saved) return session.complain(saved.error(), "");

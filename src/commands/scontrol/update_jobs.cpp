@@ -32,6 +32,12 @@ bool read_throttle(Update& update, std::string_view value) {
   return throttle.has_value();
 }
 
+bool read_cpus(Update& update, std::string_view value) {
+  const auto cpus = parse_number<std::uint32_t>(value);
+  if (cpus > 0U) update.values().set_cpus(*cpus);
+  return cpus > 0U;
+}
+
 bool read_end_time(Update& update, std::string_view value) {
   const std::optional<Time> time = parse_time(value, update.options.now);
   if (time) update.values().set_end_time(epoch_seconds(*time));
@@ -53,11 +59,12 @@ constexpr auto kOwnKeys = std::to_array<Key>({
     {"AdminComment", read_admin_comment},
     {"ArrayTaskThrottle", read_throttle},
     {"EndTime", read_end_time},
+    {"NumCPUs", read_cpus},
     {"UserId", read_user},
 });
 
 constexpr std::string_view kRefusedKeys =
-    "BurstBuffer ClusterFeatures Clusters CoreSpec CpusPerTres DelayBoot Gres MCSLabel MemPerTres NodeList NumCPUs "
+    "BurstBuffer ClusterFeatures Clusters CoreSpec CpusPerTres DelayBoot Gres MCSLabel MemPerTres NodeList "
     "Reboot ReservationName ResetAccrueTime SiteFactor Switches ThreadSpec TresBind TresFreq TresPerJob TresPerNode "
     "TresPerSocket TresPerTask wait-for-switch";
 

@@ -40,11 +40,6 @@ Result<> keep_partitions(Settings& settings, std::string_view value) {
   return {};
 }
 
-Result<> use_json(Settings& settings, std::string_view version) {
-  settings.json = true;
-  return check_json_version(version);
-}
-
 constexpr auto kOptions = std::to_array<Option<Settings>>({
     {{"all", 'a', kNone, "", "include hidden partitions, and those closed to you", "SINFO_ALL"},
      set_to<&Settings::all>},
@@ -61,7 +56,7 @@ constexpr auto kOptions = std::to_array<Option<Settings>>({
     {{"helpstate", 0, kNone, "", "list the words of --states"}, set_to<&Settings::help, Help::kStates>},
     {{"hide", 0, kNone, "", "undo --all"}, set_to<&Settings::all, false>},
     {{"iterate", 'i', kRequired, "SECONDS", "print again and again"}, keep_parsed<&Settings::interval, parse_interval>},
-    {{"json", 0, kOptional, "VERSION", "print JSON"}, use_json},
+    {{"json", 0, kOptional, "VERSION", "print JSON"}, set_json},
     {{"list-reasons", 'R', kNone, "", "say why nodes are down, drained or failing"}, set_to<&Settings::reasons>},
     {{"local"}, moot},
     {{"long", 'l', kNone, "", "print more columns"}, set_to<&Settings::is_long>},

@@ -42,11 +42,6 @@ Result<> set_duration(Options& options, std::string_view value) {
   return {};
 }
 
-Result<> set_json(Options& options, std::string_view value) {
-  options.json = true;
-  return check_json_version(value);
-}
-
 // clang-format off
 constexpr auto kOptions = std::to_array<Option<Options>>({
     {{"accounts", 'A', kRequired, "LIST", "only jobs of these accounts", "SQUEUE_ACCOUNT"},

@@ -42,7 +42,7 @@ void World::check_allocations() {
   cluster_->settle();
   std::map<std::string, std::pair<std::uint32_t, std::uint64_t>> used;
   std::uint32_t licenses = 0;
-  for (const auto& [job, reason, forecast] : all_jobs(*cluster_)) {
+  for (const auto& [job, reason, forecast, unavailable_nodes] : all_jobs(*cluster_)) {
     require(!job->is_pending() || reason != pb::REASON_NONE, "job {} waits for no reason", job->label());
     if (!job->is_on_nodes()) continue;
     require(!job->record.has_dependencies(), "job {} runs before its dependencies are met", job->label());
