@@ -58,6 +58,7 @@ Result<> signal(const Command& command, Job job) {
   return {};
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): all verbs have one signature.
 Result<> notify(const Command& command, Job job) {
   if (job.is_pending()) return refuse(message::kDisabled, "the job has not started");
   pb::Order order;

@@ -68,11 +68,12 @@ std::vector<std::string> job_environment(const pb::Launch& launch, const pb::Env
   std::unordered_set<std::string_view> settled;
   for (const std::string* source :
        {&local, &launch.job_variables(), &submitted.variables(), &std::as_const(login), &launch.default_variables()}) {
-    const std::vector<std::string_view> entries = split(*source, kZero);
+    std::vector<std::string_view> entries = split(*source, kZero);
     // Backwards, since within a source too the later one wins.
-    for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
-      const std::string_view name = entry->substr(0, entry->find('='));
-      if (settled.insert(name).second && name.size() < entry->size()) variables.emplace_back(*entry);
+    std::ranges::reverse(entries);
+    for (const std::string_view entry : entries) {
+      const std::string_view name = entry.substr(0, entry.find('='));
+      if (settled.insert(name).second && name.size() < entry.size()) variables.emplace_back(entry);
     }
   }
   std::ranges::reverse(variables);

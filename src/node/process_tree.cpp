@@ -48,7 +48,7 @@ std::vector<Process> descendants(const std::set<pid_t>& spared) {
     by_parent.erase(first, end);
   };
   add_children(::getpid());
-  for (std::size_t index = 0; index < found.size(); ++index) add_children(found[index].pid);
+  for (std::size_t next = 0; next < found.size();) add_children(found[next++].pid);
   return found;
 }
 

@@ -103,7 +103,7 @@ void Supervisors::lose(Supervisor& supervisor) {
   end(run->second, key_of(last.run()) == run->first && last.has_outcome() ? last.outcome() : lost);
 }
 
-void Supervisors::end(Run& run, pb::Outcome outcome) {
+void Supervisors::end(Run& run, pb::Outcome outcome) const {
   if (run.status.has_outcome()) return;
   log_debug("job {} has ended with status {}, signal {}", run.status.run().job(), outcome.exit_status(),
             outcome.signal());

@@ -62,7 +62,7 @@ class Supervisors {
   void take_status(Supervisor& supervisor, pb::RunStatus status);
   void lose(Supervisor& supervisor);
   void dismiss(Supervisor& supervisor);
-  void end(Run& run, pb::Outcome outcome);
+  void end(Run& run, pb::Outcome outcome) const;
   void reap();
 
   EventLoop& loop_;

@@ -138,38 +138,38 @@ pb::Request Inventory::as_granted(const pb::Request& request, PartitionId partit
   return granted;
 }
 
-Result<Demand> Inventory::demand_of(const pb::Request& asked, PartitionId partition_id) {
+Result<Demand> Inventory::demand_of(const pb::Request& request, PartitionId partition_id) {
   const pb::Partition& within = partition(partition_id);
-  const pb::Request request = with_defaults(asked, partition_id);
-  TRY(check_magnitudes(request));
-  if (request.time_min() > request.time_limit()) {
+  const pb::Request full = with_defaults(request, partition_id);
+  TRY(check_magnitudes(full));
+  if (full.time_min() > full.time_limit()) {
     return refuse(message::kBadTimeMin, "--time-min is longer than the time limit");
   }
 
   Demand demand{
       .partition = partition_id,
-      .time_limit = Seconds{request.time_limit()},
-      .shortest_time_limit = Seconds{request.time_min() > 0 ? request.time_min() : request.time_limit()},
-      .max_tasks_per_socket = or_unlimited(request.tasks_per_socket()),
-      .max_tasks_per_core = request.tasks_per_core() > 0 ? request.tasks_per_core()
-                            : config_.one_task_per_core  ? 1
-                                                         : UINT32_MAX,
-      .max_threads_per_core = or_unlimited(request.threads_per_core()),
-      .cpus_per_task = std::max(request.cpus_per_task(), 1U),
-      .min_cpus_per_node = std::max(request.min_cpus_per_node(), 1U),
-      .memory_per_cpu = static_cast<std::int64_t>(request.memory_per_cpu()),
-      .memory_per_node = static_cast<std::int64_t>(request.memory_per_node()),
-      .exclusive = request.exclusive() || within.exclusive() || config_.granularity == Granularity::kNode,
-      .overcommit = request.overcommit(),
-      .contiguous = request.contiguous(),
+      .time_limit = Seconds{full.time_limit()},
+      .shortest_time_limit = Seconds{full.time_min() > 0 ? full.time_min() : full.time_limit()},
+      .max_tasks_per_socket = or_unlimited(full.tasks_per_socket()),
+      .max_tasks_per_core = full.tasks_per_core() > 0   ? full.tasks_per_core()
+                            : config_.one_task_per_core ? 1
+                                                        : UINT32_MAX,
+      .max_threads_per_core = or_unlimited(full.threads_per_core()),
+      .cpus_per_task = std::max(full.cpus_per_task(), 1U),
+      .min_cpus_per_node = std::max(full.min_cpus_per_node(), 1U),
+      .memory_per_cpu = static_cast<std::int64_t>(full.memory_per_cpu()),
+      .memory_per_node = static_cast<std::int64_t>(full.memory_per_node()),
+      .exclusive = full.exclusive() || within.exclusive() || config_.granularity == Granularity::kNode,
+      .overcommit = full.overcommit(),
+      .contiguous = full.contiguous(),
       .least_loaded_first = config_.least_loaded_first || within.least_loaded_first(),
   };
   if (within.has_max_time()) {
     demand.time_limit = std::clamp(Seconds{within.max_time()}, demand.shortest_time_limit, demand.time_limit);
   }
-  TRY_ASSIGN(demand.nodes, node_choice(request, partition_id));
-  TRY_ASSIGN(demand.licenses, licenses_of(request));
-  TRY(count_nodes(request, within, demand));
+  TRY_ASSIGN(demand.nodes, node_choice(full, partition_id));
+  TRY_ASSIGN(demand.licenses, licenses_of(full));
+  TRY(count_nodes(full, within, demand));
   TRY(apply_memory_limit(rule_in_force(within.max_memory(), config_.max_memory), demand));
   return demand;
 }

@@ -1,7 +1,8 @@
 #include "schedule/ledger.h"
 
 #include <algorithm>
-#include <queue>
+
+#include "schedule/sweep.h"
 
 namespace sluice {
 namespace {
@@ -96,65 +97,29 @@ std::optional<Allocation> Ledger::fit_beside_plans(const Demand& demand, Time no
   });
 }
 
-// Sweeps forward in time. Each node's room is kept as an upper bound that holds until the node's next chance to
-// improve, so only that node is looked at again then, and placement is tried only when the bounds add up to enough.
 std::optional<Slot> Ledger::earliest_slot(const Demand& demand, Time from) {
-  struct Bound {
-    Resources free;
-    std::uint32_t room = 0;
-    Time as_of;
-    Time next_chance;
-  };
-  const std::vector<NodeId>& candidates = demand.nodes->all;
-  std::vector<Bound> bounds(candidates.size());
-  using Chance = std::pair<Time, std::size_t>;
-  std::priority_queue<Chance, std::vector<Chance>, std::greater<>> chances;
-  std::uint64_t room = 0;
-  std::uint32_t usable_nodes = 0;
-
-  const auto look_at = [&](std::size_t index, Time start) {
-    const NodeId id = candidates[index];
-    if (!nodes_[raw(id)].available) return;
+  const auto look = [&](NodeId id, Time start) -> Sweep::Prospect {
+    if (!nodes_[raw(id)].available) return {};
     const Hardware& hardware = inventory_.hardware()[raw(id)];
     const Resources tolerable = hardware.total - counted(demand.need(hardware, demand.min_tasks_per_node), 1);
     const Timeline::Window window =
         nodes_[raw(id)].timeline.look(start, planned_end(start, demand.time_limit), tolerable);
     work_ += 2 * kWorkPerNode + window.steps;
-
-    Bound& bound = bounds[index];
-    const std::uint32_t new_room = demand.room(hardware, hardware.total - window.peak);
-    room = room - bound.room + new_room;
-    usable_nodes = usable_nodes - (bound.room > 0 ? 1 : 0) + (new_room > 0 ? 1 : 0);
-    if (window.next_chance != bound.next_chance && window.next_chance < kNever)
-      chances.emplace(window.next_chance, index);
-    bound = {hardware.total - window.peak, new_room, start, window.next_chance};
+    const Resources free = hardware.total - window.peak;
+    return {free, demand.room(hardware, free), window.next_chance};
   };
-  const auto may_fit = [&] { return usable_nodes >= demand.min_nodes && room >= demand.least_tasks(); };
+  Sweep sweep{demand, look, from};
   const auto free_on = [&](NodeId id) {
     work_ += kWorkPerNode;
-    const Bound& bound =
-        bounds[static_cast<std::size_t>(std::ranges::lower_bound(candidates, id) - candidates.begin())];
-    return bound.room > 0 ? bound.free : Resources{};
+    return sweep.free_on(id);
   };
-
-  for (std::size_t index = 0; index < candidates.size(); ++index) look_at(index, from);
-  for (Time start = from;;) {
-    for (std::size_t index = 0; index < candidates.size() && may_fit(); ++index) {
-      if (bounds[index].room > 0 && bounds[index].as_of != start) look_at(index, start);
+  do {
+    if (!sweep.has_enough_room()) continue;
+    if (auto allocation = place(demand, inventory_.hardware(), free_on)) {
+      return Slot{std::move(*allocation), sweep.start(), planned_end(sweep.start(), demand.time_limit)};
     }
-    if (may_fit()) {
-      if (auto allocation = place(demand, inventory_.hardware(), free_on)) {
-        return Slot{std::move(*allocation), start, planned_end(start, demand.time_limit)};
-      }
-    }
-    if (chances.empty()) return std::nullopt;
-    start = chances.top().first;
-    while (!chances.empty() && chances.top().first == start) {
-      const std::size_t index = chances.top().second;
-      chances.pop();
-      if (bounds[index].next_chance == start) look_at(index, start);
-    }
-  }
+  } while (sweep.advance());
+  return std::nullopt;
 }
 
 }  // namespace sluice

@@ -17,7 +17,7 @@ using Kind = Value::Kind;
 // 01:02.345 below an hour, and from there as other durations are.
 std::string cpu_time(std::chrono::microseconds time) {
   const auto seconds = std::chrono::floor<Seconds>(time);
-  const std::string whole = format_duration(seconds);
+  std::string whole = format_duration(seconds);
   if (time.count() == 0 || seconds >= std::chrono::hours{1}) return whole;
   return format("{}.{:03}", whole.substr(whole.find(':') + 1),
                 std::chrono::floor<std::chrono::milliseconds>(time - seconds).count());

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <numeric>
+#include <ranges>
 #include <unordered_map>
 
 #include "base/host_list.h"
@@ -140,13 +141,13 @@ void Order::sort(std::vector<Group>& groups) const {
   std::iota(places.begin(), places.end(), 0);
   std::vector<Value> values(groups.size());
   // Stable sorts from the last key to the first, each of values that are read once.
-  for (auto key = keys_.rbegin(); key != keys_.rend(); ++key) {
+  for (const auto& key : std::views::reverse(keys_)) {
     std::ranges::transform(groups, values.begin(), [&](const Group& group) {
-      return key->source != nullptr ? sort_value(*key->source, group) : Value{group.partition - groups[0].partition};
+      return key.source != nullptr ? sort_value(*key.source, group) : Value{group.partition - groups[0].partition};
     });
-    const bool as_hosts = key->source != nullptr && key->source->column.merge == inventory::Merge::kHosts;
+    const bool as_hosts = key.source != nullptr && key.source->column.merge == inventory::Merge::kHosts;
     std::ranges::stable_sort(places, [&](std::size_t left, std::size_t right) {
-      if (key->descending) std::swap(left, right);
+      if (key.descending) std::swap(left, right);
       return comes_before(values[left], values[right], as_hosts);
     });
   }

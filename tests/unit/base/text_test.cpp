@@ -31,6 +31,7 @@ TEST(Text, ANumberMustBeTheWholeTextAndFit) {
 
 TEST(Text, TheShellReadsAQuotedWordBackAsItWas) {
   const std::string word = "it's \"$HOME\" `id` \\ * \n ;";
+  // NOLINTNEXTLINE(cert-env33-c): the shell is what is being asked.
   std::FILE* const shell = ::popen(("printf %s " + shell_quote(word)).c_str(), "r");
   ASSERT_NE(shell, nullptr);
   EXPECT_EQ(read_all(::fileno(shell), "the shell", 100), word);

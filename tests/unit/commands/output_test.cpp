@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
-#include <rapidjson/document.h>
+#include <rapidjson/reader.h>
 
 #include "base/display.h"
 #include "commands/listing/value_text.h"
@@ -13,8 +13,9 @@ namespace {
 
 // Any bytes, mixed with letters that are wide, combining or controls.
 std::string awkward_text() {
-  const auto piece = rc::gen::oneOf(rc::gen::arbitrary<std::string>(),
-                                    rc::gen::element<std::string>("я", "字", "e\u0301", "\u009B", "\u202E", "\x1B[2J"));
+  const auto piece = rc::gen::oneOf(
+      rc::gen::arbitrary<std::string>(),
+      rc::gen::element<std::string>("я", "字", "e\u0301", "\u009B", std::string{'\xE2', '\x80', '\xAE'}, "\x1B[2J"));
   std::string text;
   for (const std::string& part : *rc::gen::resize(6, rc::gen::container<std::vector<std::string>>(piece))) text += part;
   return text;
@@ -61,9 +62,17 @@ TEST(Json, IsValidWhateverTheBytesAndKeepsGoodText) {
     json.key("good").text("\u009B" + printable(text));
     json.finish("cluster", {});
 
-    rapidjson::Document document;
-    RC_ASSERT(!document.Parse<rapidjson::kParseValidateEncodingFlag>(console.buffer().c_str()).HasParseError());
-    RC_ASSERT(document["good"].GetString() == "\u009B" + printable(text));
+    struct Texts : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Texts> {
+      // NOLINTNEXTLINE(readability-identifier-naming): RapidJSON's name.
+      bool String(const char* bytes, rapidjson::SizeType size, bool /*copy*/) {
+        all.emplace_back(bytes, size);
+        return true;
+      }
+      std::vector<std::string> all;  // Keys and values alike.
+    } texts;
+    rapidjson::StringStream stream{console.buffer().c_str()};
+    RC_ASSERT(!rapidjson::Reader{}.Parse<rapidjson::kParseValidateEncodingFlag>(stream, texts).IsError());
+    RC_ASSERT(texts.all.at(3) == "\u009B" + printable(text));
     RC_ASSERT(!console.buffer().contains("\u009B") && !console.buffer().contains('\x1B'));
   }));
 }

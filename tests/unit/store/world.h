@@ -51,9 +51,9 @@ class World {
   void commit(bool then_crash);
   void crash();
   void unlink(Node& node);
-  void link(NodeId node);
+  void link(NodeId id);
   void deliver_order(Node& node);
-  void deliver_report(NodeId node);
+  void deliver_report(NodeId id);
   static void end_run(Node& node, pb::RunStatus& run, pb::Outcome::Kind kind, std::uint32_t status);
 
   Cluster restored();
