@@ -1,7 +1,9 @@
 #include "base/process.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <spawn.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -57,6 +59,12 @@ Result<pid_t> spawn(const Program& program) {
   errno = error;
   if (error != 0) return fail_errno(program.arguments.front());
   return pid;
+}
+
+bool await_exit(pid_t pid, std::chrono::milliseconds patience) {
+  const Descriptor handle{static_cast<int>(::syscall(SYS_pidfd_open, pid, 0))};
+  pollfd exited{.fd = handle.get(), .events = POLLIN};
+  return !handle || ::poll(&exited, 1, static_cast<int>(patience.count())) == 1;
 }
 
 std::vector<std::string> plain_environment() {

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,9 @@ struct Program {
 
 // In a session of its own, in /, with default signal handling. The cost does not grow with the caller's size.
 Result<pid_t> spawn(const Program& program);
+
+// False if the process is still there after that long. It need not be a child, and is not reaped.
+bool await_exit(pid_t pid, std::chrono::milliseconds patience);
 
 // For execve. The strings must outlive the result.
 std::vector<char*> to_argv(const std::vector<std::string>& strings);

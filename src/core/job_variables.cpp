@@ -1,6 +1,7 @@
 #include "core/job_variables.h"
 
 #include "base/format.h"
+#include "schedule/ledger.h"
 
 namespace sluice {
 namespace {
@@ -87,7 +88,6 @@ std::string job_variables(const Job& job, const pb::Details& details, const Inde
   const pb::Run& run = job.record.run();
   const pb::Owner& owner = *job.owner;
   const Time start = to_time(run.start_time());
-  const Seconds limit = job.time_limit() >= kUnlimited ? std::chrono::days{365} : job.time_limit();
 
   Variables variables;
   for (const auto* name : {"SLURM_JOB_ID", "SLURM_JOBID"}) variables.set(name, job.record.id());
@@ -99,7 +99,7 @@ std::string job_variables(const Job& job, const pb::Details& details, const Inde
   variables.set_if(!owner.qos().empty(), "SLURM_JOB_QOS", owner.qos());
   variables.set("SLURM_JOB_PARTITION", run.partition());
   variables.set("SLURM_JOB_START_TIME", std::to_string(epoch_seconds(start)));
-  variables.set("SLURM_JOB_END_TIME", std::to_string(epoch_seconds(start + limit)));
+  variables.set("SLURM_JOB_END_TIME", std::to_string(epoch_seconds(planned_end(start, job.time_limit()))));
   variables.set_if(job.record.restarts() > 0, "SLURM_RESTART_COUNT", job.record.restarts());
   variables.set_if(!details.wckey().empty(), "SLURM_WCKEY", details.wckey());
   variables.set("SLURM_CLUSTER_NAME", cluster);

@@ -1,8 +1,6 @@
 #include "local/daemons.h"
 
 #include <fcntl.h>
-#include <poll.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -20,13 +18,7 @@
 namespace sluice {
 namespace {
 
-constexpr int kLongestExitMilliseconds = 10'000;
-
-bool await_exit(pid_t pid) {
-  const Descriptor handle{static_cast<int>(::syscall(SYS_pidfd_open, pid, 0))};
-  pollfd exited{.fd = handle.get(), .events = POLLIN};
-  return !handle || ::poll(&exited, 1, kLongestExitMilliseconds) == 1;
-}
+constexpr std::chrono::seconds kLongestExit{10};
 
 bool is_being_killed(pid_t pid) {
   constexpr std::string_view kLabel = "\nShdPnd:\t";
@@ -51,7 +43,7 @@ std::vector<Daemon> running_daemons(const ClusterFolder& folder) {
   std::vector<Daemon> daemons;
   const auto add_if_running = [&](std::string_view role, std::string name, std::string lock) {
     const std::optional<pid_t> pid = lock_holder(lock);
-    if (pid && !(is_being_killed(*pid) && await_exit(*pid)))
+    if (pid && !(is_being_killed(*pid) && await_exit(*pid, kLongestExit)))
       daemons.push_back({role, std::move(name), *pid, std::move(lock)});
   };
   add_if_running(kControllerRole, short_host_name(), controller_lock(folder));
@@ -88,9 +80,9 @@ void stop_daemons(const std::vector<Daemon>& daemons) {
     if (still_runs(daemon)) ::kill(daemon.pid, SIGTERM);
   }
   for (const Daemon& daemon : daemons) {
-    if (await_exit(daemon.pid) || !still_runs(daemon)) continue;
+    if (await_exit(daemon.pid, kLongestExit) || !still_runs(daemon)) continue;
     ::kill(daemon.pid, SIGKILL);
-    await_exit(daemon.pid);
+    await_exit(daemon.pid, kLongestExit);
   }
 }
 

@@ -1,8 +1,6 @@
 #include "node/running_job.h"
 
-#include <poll.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,7 +9,7 @@
 #include <csignal>
 
 #include "base/display.h"
-#include "base/files.h"
+#include "base/process.h"
 #include "base/time_text.h"
 #include "node/job_process.h"
 #include "node/process_tree.h"
@@ -80,15 +78,13 @@ void RunningJob::signal(const pb::Signal& order) const {
 
 // From a child, since the file is the user's, and not for long, since it may be on a file system that hangs.
 void RunningJob::note(std::string_view text) const {
-  constexpr int kLongestWaitMilliseconds = 500;
+  constexpr auto kLongestWait = 500ms;
   const pid_t writer = ::fork();
   if (writer == 0) {
     append_to_errors(launch_, printable(text));
     ::_exit(0);
   }
-  const Descriptor handle{writer > 0 ? static_cast<int>(::syscall(SYS_pidfd_open, writer, 0)) : -1};
-  pollfd exited{.fd = handle.get(), .events = POLLIN};
-  if (handle && ::poll(&exited, 1, kLongestWaitMilliseconds) == 1) ::waitpid(writer, nullptr, 0);
+  if (writer > 0 && await_exit(writer, kLongestWait)) ::waitpid(writer, nullptr, WNOHANG);
 }
 
 void RunningJob::abandon(std::string cause) {
