@@ -23,7 +23,8 @@ struct State;
 
 // What a store gives back.
 struct StoredState {
-  std::vector<Job> jobs;  // Every run that has not ended or ended within MinJobAge, in the order of their keys.
+  std::vector<Job> jobs;        // Every run that has not ended or ended within MinJobAge, in the order of their keys.
+  std::vector<pb::Step> steps;  // Those that have not ended.
   std::map<RecordKey, std::string> records;
   std::vector<std::string> content_digests;
 };

@@ -21,15 +21,17 @@ using RecordKey = std::pair<RecordKind, std::string>;
 // One stored row for each run of each job: id, round of ids, and run.
 using RunKey = std::tuple<std::uint32_t, std::uint32_t, std::uint32_t>;
 inline RunKey key_of(const Job& job) { return {job.record.id(), job.record.id_round(), job.record.restarts()}; }
+using StepKey = std::pair<RunKey, std::uint32_t>;
 inline constexpr std::uint32_t kLastRunNumber = UINT16_MAX;
 
 // An empty value erases.
 struct Changes {
   std::map<RunKey, JobPtr> jobs;
+  std::map<StepKey, StepPtr> steps;
   std::map<RecordKey, std::optional<std::string>> records;
   std::map<std::string, std::optional<std::string>> contents;  // Scripts and environments, by digest.
 
-  [[nodiscard]] bool empty() const { return jobs.empty() && records.empty() && contents.empty(); }
+  [[nodiscard]] bool empty() const { return jobs.empty() && steps.empty() && records.empty() && contents.empty(); }
 };
 
 struct NodeOrder {

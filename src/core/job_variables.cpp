@@ -1,41 +1,17 @@
 #include "core/job_variables.h"
 
 #include "base/format.h"
+#include "model/variables.h"
 #include "schedule/ledger.h"
 
 namespace sluice {
 namespace {
 
-class Variables {
- public:
-  void set(std::string_view name, std::string_view value) {
-    text_.append(name).append(1, '=').append(value).append(1, '\0');
-  }
-  void set(std::string_view name, std::uint64_t value) { set(name, std::to_string(value)); }
-
-  template <class Value>
-  void set_if(bool applies, std::string_view name, const Value& value) {
-    if (applies) return set(name, value);
-    text_.append(name).append(1, '\0');
-  }
-
-  std::string take() { return std::move(text_); }
-
- private:
-  std::string text_;
-};
-
-// 3,1(x2)
 std::string counts_by_node(const pb::Run& run, std::uint32_t (*count)(const pb::Share&, const pb::Request&),
                            const pb::Request& request) {
-  std::string text;
-  for (int first = 0, end = 0; first < run.shares_size(); first = end) {
-    const std::uint32_t value = count(run.shares(first), request);
-    while (end < run.shares_size() && count(run.shares(end), request) == value) ++end;
-    text += format("{}{}", first > 0 ? "," : "", value);
-    if (end - first > 1) text += format("(x{})", end - first);
-  }
-  return text;
+  std::vector<std::uint32_t> counts;
+  for (const pb::Share& share : run.shares()) counts.push_back(count(share, request));
+  return fold_counts(counts);
 }
 
 std::uint32_t cpus_on(const pb::Share& share, const pb::Request& /*request*/) { return share.cpus(); }

@@ -51,6 +51,10 @@ void send_launch(State& state, const Job& job) {
   launch.set_append_output(details.has_append_output() ? details.append_output() : state.config.job_file_append);
   if (details.has_warning()) *launch.mutable_warning() = details.warning();
   launch.set_propagated_limits(state.config.propagated_limits);
+  *launch.mutable_job_share() = job.record.run().shares(0);
+  launch.set_sample_interval(details.has_sample_interval()
+                                 ? details.sample_interval()
+                                 : static_cast<std::uint32_t>(state.config.sample_interval.count()));
   launch.set_script(details.script_digest());
   launch.set_environment(details.environment_digest());
 

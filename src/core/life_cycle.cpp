@@ -6,6 +6,7 @@
 #include "core/dependencies.h"
 #include "core/launch.h"
 #include "core/mail.h"
+#include "core/shares.h"
 
 namespace sluice {
 namespace {
@@ -70,23 +71,14 @@ void review_pending(State& state, const Job& job) {
       job.id(), std::min({begin > state.now ? begin : kNever, dependencies.recheck, latest_start(job) + Seconds{1}}));
 }
 
-pb::Run run_of(const State& state, const Start& start) {
+pb::Run run_of(State& state, const pb::Request& request, const Start& start) {
   pb::Run run;
   run.set_partition(state.inventory().partition(start.partition).name());
   run.set_start_time(epoch_seconds(state.now));
   run.set_time_limit(start.time_limit.count());
   if (start.backfilled) run.set_backfilled(true);
-  std::vector<NodeId> nodes;
-  for (const Piece& piece : start.booking.allocation) {
-    pb::Share& share = *run.add_shares();
-    share.set_node(state.inventory().node(piece.node).name());
-    share.set_cpus(static_cast<std::uint32_t>(piece.amount.cpus));
-    share.set_memory(static_cast<std::uint64_t>(piece.amount.memory));
-    share.set_tasks(piece.tasks);
-    nodes.push_back(piece.node);
-  }
-  run.set_node_list(state.inventory().fold(nodes));
-  run.set_spool_id(state.nodes[raw(nodes.front())].spool_id);
+  give_shares(state, request, start.booking.allocation, run);
+  run.set_spool_id(state.nodes[raw(start.booking.allocation.front().node)].spool_id);
   return run;
 }
 
@@ -96,6 +88,7 @@ std::pair<pb::JobState, pb::Reason> verdict_on(const pb::Run& run) {
   if (run.has_stopping_as()) return {run.stopping_as(), pb::REASON_NONE};
   switch (outcome.kind()) {
     case pb::Outcome::TIMED_OUT: return {pb::JOB_TIMEOUT, pb::REASON_TIME_LIMIT};
+    case pb::Outcome::OUT_OF_MEMORY: return {pb::JOB_OUT_OF_MEMORY, pb::REASON_OUT_OF_MEMORY};
     case pb::Outcome::NOT_STARTED: return {pb::JOB_FAILED, pb::REASON_LAUNCH_FAILURE};
     case pb::Outcome::STOPPED:
     case pb::Outcome::LOST: return {pb::JOB_NODE_FAIL, pb::REASON_NODE_DOWN};
@@ -152,7 +145,7 @@ void start(State& state, Start start) {
   }
   job.record.set_state(pb::JOB_RUNNING);
   job.record.clear_reason();
-  *job.record.mutable_run() = run_of(state, start);
+  *job.record.mutable_run() = run_of(state, *job.request, start);
   state.hold_booking(job.id(), std::move(start.booking));
   const JobPtr running = state.save(std::move(job));
 

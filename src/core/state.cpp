@@ -1,21 +1,9 @@
 #include "core/state.h"
 
+#include "core/shares.h"
+
 namespace sluice {
 namespace {
-
-// A suspended job keeps its memory but not its CPUs, and nobody knows for how long.
-Booking booking_of(const Job& job, const Inventory& inventory) {
-  const pb::Run& run = job.record.run();
-  const bool suspended = run.has_suspended_since();
-  Booking booking{.licenses = inventory.licenses_of(*job.request).value_or(std::vector<LicenseUse>{}),
-                  .until = suspended ? planned_end(to_time(run.suspended_since()), kUnlimited)
-                                     : planned_end(to_time(run.start_time() + run.suspended_for()), job.time_limit())};
-  for (const pb::Share& share : run.shares()) {
-    const Resources amount{suspended ? 0 : share.cpus(), static_cast<std::int64_t>(share.memory())};
-    booking.allocation.push_back({inventory.find_node(share.node()).value(), share.tasks(), amount});
-  }
-  return booking;
-}
 
 void keep_booking(State& state, const Job& job) {
   const auto held = state.bookings.find(job.id());

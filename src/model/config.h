@@ -9,6 +9,7 @@
 #include "base/log_level.h"
 #include "base/time.h"
 #include "model/cluster.pb.h"
+#include "model/confinement.pb.h"
 
 namespace sluice {
 
@@ -55,6 +56,19 @@ struct Config {
   Seconds kill_wait{30};
   Seconds over_time_limit{0};
   std::uint32_t propagated_limits = UINT32_MAX;  // Bit N stands for the RLIMIT_* of value N.
+
+  // Steps, and what nodes do with a run.
+  std::uint32_t max_step_count = 1'000'000;
+  std::uint32_t max_tasks_per_node = 65'533;
+  Seconds inactive_limit{0};
+  bool kill_on_bad_exit = false;
+  Seconds wait_time{0};
+  std::string default_mpi;
+  std::string srun_prolog, srun_epilog, task_prolog, task_epilog;
+  bool use_interactive_step = false;
+  std::string interactive_step_options = "--interactive --preserve-env --pty $SHELL";
+  Seconds sample_interval{30};  // JobAcctGatherFrequency.
+  pb::ConfinementRules confinement;
 
   // Access.
   std::string administrator;  // SlurmUser.

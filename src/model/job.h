@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/ids.h"
 #include "base/index_set.h"
@@ -12,6 +13,11 @@
 #include "model/job.pb.h"
 
 namespace sluice {
+
+namespace pb {
+class Step;
+}
+using StepPtr = std::shared_ptr<const pb::Step>;
 
 using PackedIndices = google::protobuf::RepeatedField<std::uint32_t>;
 IndexSet unpack(const PackedIndices& packed);
@@ -62,6 +68,12 @@ struct Job {
   // What `sbatch --wait` exits with once it has ended.
   [[nodiscard]] std::uint32_t wait_status() const;
 
+  [[nodiscard]] bool has_script() const { return record.terms().ends_with() == pb::Terms::SCRIPT; }
+
+  // The first component of its heterogeneous job, or else itself.
+  [[nodiscard]] JobId het_leader() const { return JobId{record.id() - record.het().offset()}; }
+  [[nodiscard]] std::uint32_t het_size() const { return record.has_het() ? record.het().size() : 1; }
+
   // What it was given, or before that, the least that it asks for.
   [[nodiscard]] std::uint32_t node_count() const;
   [[nodiscard]] std::uint32_t cpu_count() const;
@@ -83,6 +95,7 @@ struct JobSnapshot {
   };
   std::shared_ptr<const Forecast> forecast;
   std::shared_ptr<const std::string> unavailable_nodes;  // With REASON_NODES_UNAVAILABLE.
+  std::shared_ptr<const std::vector<StepPtr>> steps;     // By number, if the listing has steps and so has the job.
 };
 
 pb::StoredJob to_stored(const Job& job);

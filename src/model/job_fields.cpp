@@ -130,12 +130,17 @@ Value used(View v) {
   return v.usage() != nullptr ? number((v.usage()->*kAmount)() * kScale, kKind) : Value{};
 }
 
+template <const pb::Spread& (pb::Usage::*kSpread)() const, Value::Kind kKind>
+Value most(View v) {
+  return v.usage() != nullptr ? number((v.usage()->*kSpread)().max(), kKind) : Value{};
+}
+
 constexpr auto kUserCpu = used<&pb::Usage::user_microseconds, kCpuTime>;
 constexpr auto kSystemCpu = used<&pb::Usage::system_microseconds, kCpuTime>;
-constexpr auto kPeakMemory = used<&pb::Usage::max_rss_kibibytes, kSize, 1024>;
-constexpr auto kPageFaults = used<&pb::Usage::major_faults, kNumber>;
-constexpr auto kBytesRead = used<&pb::Usage::bytes_read, kTraffic>;
-constexpr auto kBytesWritten = used<&pb::Usage::bytes_written, kTraffic>;
+constexpr auto kPeakMemory = most<&pb::Usage::peak_resident_bytes, kSize>;
+constexpr auto kPageFaults = most<&pb::Usage::major_faults, kNumber>;
+constexpr auto kBytesRead = most<&pb::Usage::bytes_read, kTraffic>;
+constexpr auto kBytesWritten = most<&pb::Usage::bytes_written, kTraffic>;
 
 Value total_cpu(View v) { return number(kUserCpu(v).number + kSystemCpu(v).number, kCpuTime); }
 Seconds cpu_seconds(View v) { return std::chrono::floor<Seconds>(std::chrono::microseconds{total_cpu(v).number}); }

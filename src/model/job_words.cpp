@@ -59,6 +59,7 @@ constexpr auto kReasons = std::to_array<std::string_view>({
     "NodeDown",
     "DeadLine",
     "JobHeldUser",
+    "OutOfMemory",
 });
 static_assert(kReasons.size() == pb::Reason_ARRAYSIZE);
 

@@ -52,7 +52,8 @@ std::string login_variables(const pb::Launch& launch) {
 
 }  // namespace
 
-std::vector<std::string> job_environment(const pb::Launch& launch, const pb::Environment& submitted, const Site& site) {
+std::vector<std::string> job_environment(const pb::Launch& launch, const pb::Environment& submitted, const Site& site,
+                                         const std::string& bound) {
   const std::string local = format("{}={}{}PWD={}{}SLURM_TASK_PID={}", kFolderVariable, site.cluster_folder, kZero,
                                    launch.work_dir(), kZero, ::getpid());
   std::string login;
@@ -66,8 +67,8 @@ std::vector<std::string> job_environment(const pb::Launch& launch, const pb::Env
 
   std::vector<std::string> variables;
   std::unordered_set<std::string_view> settled;
-  for (const std::string* source :
-       {&local, &launch.job_variables(), &submitted.variables(), &std::as_const(login), &launch.default_variables()}) {
+  for (const std::string* source : {&local, &bound, &launch.job_variables(), &submitted.variables(),
+                                    &std::as_const(login), &launch.default_variables()}) {
     std::vector<std::string_view> entries = split(*source, kZero);
     // Backwards, since within a source too the later one wins.
     std::ranges::reverse(entries);

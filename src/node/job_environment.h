@@ -16,6 +16,7 @@ struct Site {
 };
 
 // Later sources win: defaults, the login environment if it is asked for, the submitted one, and the job's own.
-std::vector<std::string> job_environment(const pb::Launch& launch, const pb::Environment& submitted, const Site& site);
+std::vector<std::string> job_environment(const pb::Launch& launch, const pb::Environment& submitted, const Site& site,
+                                         const std::string& bound);
 
 }  // namespace sluice

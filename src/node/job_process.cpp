@@ -67,7 +67,8 @@ void apply_limits(const pb::Launch& launch, const pb::Environment& submitted) {
   }
 }
 
-Result<> prepare_and_exec(const pb::Launch& launch, const std::string& script_path, const Site& site) {
+Result<> prepare_and_exec(const pb::Launch& launch, const std::string& script_path, const Site& site,
+                          const Processes& processes) {
   const pid_t supervisor = ::getppid();
   // Until the job's own are open, nothing of the user's may reach the daemons' log.
   TRY(open_as(STDERR_FILENO, "/dev/null", O_WRONLY, "the error file"));
@@ -98,7 +99,8 @@ Result<> prepare_and_exec(const pb::Launch& launch, const std::string& script_pa
 
   std::vector<std::string> words{script_path};
   words.insert(words.end(), submitted.arguments().begin(), submitted.arguments().end());
-  const std::vector<std::string> variables = job_environment(launch, submitted, site);
+  TRY_ASSIGN(const std::string bound, processes.bind_self({}));
+  const std::vector<std::string> variables = job_environment(launch, submitted, site, bound);
   const std::vector<char*> argv = to_argv(words);
   const std::vector<char*> envp = to_argv(variables);
   apply_limits(launch, submitted);
@@ -110,8 +112,9 @@ Result<> prepare_and_exec(const pb::Launch& launch, const std::string& script_pa
 
 }  // namespace
 
-Error exec_script(const pb::Launch& launch, const std::string& script_path, const Site& site) {
-  Error error = prepare_and_exec(launch, script_path, site).error();
+Error exec_script(const pb::Launch& launch, const std::string& script_path, const Site& site,
+                  const Processes& processes) {
+  Error error = prepare_and_exec(launch, script_path, site, processes).error();
   write_all(STDERR_FILENO, format("slurmstepd: error: {}\n", error.message));
   return error;
 }

@@ -6,11 +6,13 @@
 
 #include "base/result.h"
 #include "node/job_environment.h"
+#include "node/processes.h"
 
 namespace sluice {
 
 // Returns only if the script could not be started.
-Error exec_script(const pb::Launch& launch, const std::string& script_path, const Site& site);
+Error exec_script(const pb::Launch& launch, const std::string& script_path, const Site& site,
+                  const Processes& processes);
 
 // Adds a line to the job's errors, if the file is there.
 void append_to_errors(const pb::Launch& launch, std::string_view line);

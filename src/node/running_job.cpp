@@ -1,6 +1,5 @@
 #include "node/running_job.h"
 
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,7 +11,6 @@
 #include "base/process.h"
 #include "base/time_text.h"
 #include "node/job_process.h"
-#include "node/process_tree.h"
 
 namespace sluice {
 namespace {
@@ -22,35 +20,25 @@ using namespace std::chrono_literals;
 // A process may be forked while a sweep is under way, so killing is repeated.
 constexpr auto kKillInterval = 100ms;
 
-void add_usage(pb::Usage& total, const rusage& used) {
-  constexpr std::uint64_t kBlockBytes = 512;
-  const auto count = [](long number) { return static_cast<std::uint64_t>(number); };
-  const auto microseconds = [&](timeval time) { return count(time.tv_sec) * 1'000'000 + count(time.tv_usec); };
-  total.set_user_microseconds(total.user_microseconds() + microseconds(used.ru_utime));
-  total.set_system_microseconds(total.system_microseconds() + microseconds(used.ru_stime));
-  total.set_max_rss_kibibytes(std::max(total.max_rss_kibibytes(), count(used.ru_maxrss)));
-  total.set_major_faults(total.major_faults() + count(used.ru_majflt));
-  total.set_bytes_read(total.bytes_read() + count(used.ru_inblock) * kBlockBytes);
-  total.set_bytes_written(total.bytes_written() + count(used.ru_oublock) * kBlockBytes);
-}
-
 }  // namespace
 
-RunningJob::RunningJob(pb::Launch launch, const std::string& script_path, const Site& site, std::span<char> cause_page)
-    : launch_{std::move(launch)}, site_{site}, cause_page_{cause_page} {
+RunningJob::RunningJob(pb::Launch launch, const std::string& script_path, const Site& site, std::span<char> cause_page,
+                       Processes& processes)
+    : processes_{processes}, launch_{std::move(launch)}, site_{site}, cause_page_{cause_page} {
   cause_page_.front() = '\0';
-  const pid_t child = ::fork();
+  const Result<> begun = processes_.begin(launch_);
+  const Result<pid_t> child = begun ? processes_.fork_task({}) : Failure{begun.error()};
   if (child == 0) {
-    const std::string cause = exec_script(launch_, script_path, site).message;
+    const std::string cause = exec_script(launch_, script_path, site, processes_).message;
     cause_page_[cause.copy(cause_page_.data(), cause_page_.size() - 1)] = '\0';
     ::_exit(1);
   }
-  if (child < 0) {
+  if (!child) {
     outcome_.set_kind(pb::Outcome::LOST);
-    outcome_.set_cause(fail_errno(format("node {} cannot start a process", site.node)).error().message);
+    outcome_.set_cause(format("node {}: {}", site.node, child.error().message));
     return;
   }
-  script_ = child;
+  script_ = *child;
   launch_.clear_environment();
   control(pb::Control{launch_.control()});
 }
@@ -61,16 +49,16 @@ void RunningJob::control(const pb::Control& wanted) {
   if (is_terminating_ || wanted.suspended() == is_suspended_) return;
   is_suspended_ = wanted.suspended();
   if (is_suspended_) {
-    stop_descendants();
+    processes_.suspend();
   } else {
-    signal_descendants({SIGCONT});
+    processes_.resume();
   }
 }
 
 void RunningJob::signal(const pb::Signal& order) const {
   const int number = static_cast<int>(order.signal());
   if (order.whole_job()) {
-    signal_descendants({number});
+    processes_.signal_all({number});
   } else if (script_ != 0) {
     ::kill(script_, number);
   }
@@ -99,7 +87,7 @@ void RunningJob::terminate(pb::Outcome::Kind as, std::string_view cause, Instant
   outcome_.set_kind(as);
   note(format("*** JOB {} ON {} CANCELLED AT {}{}{} ***", id().job(), site_.node, format_time(to_time(now)),
               cause.empty() ? "" : " ", cause));
-  if (grace > 0s) signal_descendants({SIGTERM, SIGCONT});
+  if (grace > 0s) processes_.signal_all({SIGTERM, SIGCONT});
 }
 
 void RunningJob::take_exit_status(int status) {
@@ -112,17 +100,17 @@ void RunningJob::take_exit_status(int status) {
 }
 
 bool RunningJob::reap() {
-  while (true) {
-    int status = 0;
-    rusage used{};
-    const pid_t pid = ::wait4(-1, &status, WNOHANG | __WALL, &used);
-    if (pid <= 0) return pid == 0;
-    add_usage(*outcome_.mutable_usage(), used);
-    if (pid != script_) continue;
-    take_exit_status(status);
+  return processes_.reap([this](const Processes::Exit& exit) {
+    if (exit.pid != script_) return;
+    take_exit_status(exit.status);
+    if (const auto overrun = processes_.memory_overrun()) {
+      if (!is_terminating_) outcome_.set_kind(pb::Outcome::OUT_OF_MEMORY);
+      outcome_.set_cause(*overrun);
+      note(*overrun);
+    }
     // As in Slurm, what the script leaves behind gets no grace.
     kill_time_ = {};
-  }
+  });
 }
 
 Instant RunningJob::warning_time() const {
@@ -139,11 +127,12 @@ Instant RunningJob::stop_time() const {
 }
 
 Instant RunningJob::next_deadline() const {
-  return script_ == 0 ? kill_time_ : std::min({kill_time_, warning_time(), stop_time()});
+  return script_ == 0 ? kill_time_ : std::min({kill_time_, warning_time(), stop_time(), processes_.next_deadline()});
 }
 
 std::optional<pb::Outcome> RunningJob::advance(Instant now) {
   if (!reap()) {
+    *outcome_.mutable_usage() = processes_.end();
     outcome_.set_end_time(epoch_seconds(to_time(now)));
     return std::move(outcome_);
   }
@@ -152,8 +141,9 @@ std::optional<pb::Outcome> RunningJob::advance(Instant now) {
     ::kill(script_, static_cast<int>(launch_.warning().signal()));
   }
   if (script_ != 0 && now >= stop_time()) terminate(pb::Outcome::TIMED_OUT, "DUE TO TIME LIMIT", now);
+  processes_.advance(now);
   if (now >= kill_time_) {
-    signal_descendants({SIGKILL});
+    processes_.signal_all({SIGKILL});
     kill_time_ = now + kKillInterval;
   }
   return std::nullopt;

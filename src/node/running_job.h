@@ -10,13 +10,15 @@
 #include "base/time.h"
 #include "model/orders.pb.h"
 #include "node/job_environment.h"
+#include "node/processes.h"
 
 namespace sluice {
 
 class RunningJob {
  public:
   // `cause_page` is memory shared with the child, in which it leaves the reason if it cannot start the script.
-  RunningJob(pb::Launch launch, const std::string& script_path, const Site& site, std::span<char> cause_page);
+  RunningJob(pb::Launch launch, const std::string& script_path, const Site& site, std::span<char> cause_page,
+             Processes& processes);
 
   [[nodiscard]] const pb::RunId& id() const { return launch_.control().run(); }
 
@@ -39,6 +41,7 @@ class RunningJob {
   [[nodiscard]] Instant warning_time() const;
   [[nodiscard]] Instant stop_time() const;
 
+  Processes& processes_;
   pb::Launch launch_;
   const Site& site_;
   std::span<char> cause_page_;

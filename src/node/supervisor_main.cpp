@@ -109,7 +109,7 @@ class Supervisor {
     status_.Clear();
     *status_.mutable_run() = launch.control().run();
     if (Slot::write_status(status_file_.get(), status_)) {
-      job_.emplace(std::move(launch), slot_.script(), site_, cause_page_);
+      job_.emplace(std::move(launch), slot_.script(), site_, cause_page_, processes_);
       return;
     }
     pb::Outcome outcome;
@@ -134,6 +134,7 @@ class Supervisor {
   Descriptor agent_;
   FrameReader reader_;
   pb::RunStatus status_;
+  Processes processes_;
   std::optional<RunningJob> job_;
   bool is_leaving_ = false;
 };

@@ -22,6 +22,14 @@ constexpr std::array kMigrations = {
       CREATE INDEX ended_runs ON runs (end_time, submit_time) WHERE end_time IS NOT NULL;
       CREATE INDEX ended_runs_by_user ON runs (uid, end_time, submit_time) WHERE end_time IS NOT NULL;
       CREATE INDEX runs_by_array ON runs (array_id) WHERE array_id IS NOT NULL;
+      CREATE TABLE steps (
+        run INTEGER,  -- A key of runs.
+        number INTEGER,
+        is_live INTEGER NOT NULL,
+        step BLOB NOT NULL,  -- A Step.
+        PRIMARY KEY (run, number)
+      ) WITHOUT ROWID;
+      CREATE INDEX live_steps ON steps (run, number) WHERE is_live;
       CREATE TABLE records (kind INTEGER, key BLOB, value BLOB NOT NULL, PRIMARY KEY (kind, key)) WITHOUT ROWID;
       CREATE TABLE contents (digest BLOB PRIMARY KEY, bytes BLOB NOT NULL);
       CREATE TABLE receipts (time INTEGER NOT NULL, uid INTEGER NOT NULL, key INTEGER NOT NULL, reply BLOB NOT NULL);
@@ -62,6 +70,14 @@ Result<> prepare_schema(Database& database) {
 std::int64_t row_key(const RunKey& key) {
   const auto [id, round, run] = key;
   return std::int64_t{id} << kIdShift | std::int64_t{round & UINT16_MAX} << kRunNumberBits | run;
+}
+
+Result<pb::Step> decode_step(std::int64_t run, std::string_view bytes) {
+  pb::Step step;
+  if (!step.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) || step.id().job() != run >> kIdShift) {
+    return fail("the stored record of a step of job {} is damaged", run >> kIdShift);
+  }
+  return step;
 }
 
 Result<Job> decode_job(std::int64_t key, std::string_view bytes) {

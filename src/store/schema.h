@@ -17,6 +17,7 @@ std::int64_t row_key(const RunKey& key);
 inline constexpr int kRunNumberBits = 16;
 inline constexpr int kIdShift = 32;
 
+Result<pb::Step> decode_step(std::int64_t run, std::string_view bytes);
 Result<Job> decode_job(std::int64_t key, std::string_view bytes);
 
 }  // namespace sluice

@@ -40,6 +40,11 @@ Result<StoredState> Store::load(Time ended_since) {
         TRY_ASSIGN(state.jobs.emplace_back(), decode_job(row.number(0), row.bytes(1)));
         return {};
       }));
+  TRY(database_.run("SELECT run, step FROM steps INDEXED BY live_steps WHERE is_live", {},
+                    [&](const Row& row) -> Result<> {
+                      TRY_ASSIGN(state.steps.emplace_back(), decode_step(row.number(0), row.bytes(1)));
+                      return {};
+                    }));
   TRY(database_.run("SELECT kind, key, value FROM records", {}, [&](const Row& row) -> Result<> {
     state.records[{static_cast<RecordKind>(row.number(0)), std::string{row.bytes(1)}}] = row.bytes(2);
     return {};
@@ -81,6 +86,11 @@ Result<> Store::write_receipts(std::span<const Receipt> receipts, Time now) {
 Result<> Store::write(const Changes& changes, std::span<const Receipt> receipts, Time now) {
   return database_.in_transaction([&]() -> Result<> {
     for (const auto& [key, job] : changes.jobs) TRY(write_job(*job));
+    for (const auto& [key, step] : changes.steps) {
+      TRY(database_.run("REPLACE INTO steps VALUES (?, ?, ?, ?)",
+                        {row_key(key.first), std::int64_t{key.second}, std::int64_t{step->has_end_time() ? 0 : 1},
+                         step->SerializeAsString()}));
+    }
     for (const auto& [key, value] : changes.records) {
       const std::int64_t kind = raw(key.first);
       TRY(value ? database_.run("REPLACE INTO records (kind, key, value) VALUES (?, ?, ?)", {kind, key.second, *value})
