@@ -86,7 +86,7 @@ using Reader = Result<>(JobOptions& options, OptionValue value);
 Reader exclusive, extra_node_info, mail_type, memory, nice, no_requeue, node_file, nodes, only_none, open_mode,
     oversubscribe, priority, propagate, requeue, signal, tres_per_task, wait_all_nodes;
 
-// These only leave variables for the job's steps, and are in step_option_readers.cpp.
-Reader cpu_frequency, distribution, hint, memory_binding;
+// These say where tasks run, and are in step_option_readers.cpp.
+Reader cpu_binding, cpu_frequency, distribution, hint, memory_binding;
 
 }  // namespace sluice::reader

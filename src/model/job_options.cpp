@@ -10,15 +10,17 @@ namespace {
 
 // A hint only suggests: the options that state the same thing outright win.
 void apply_hint(JobOptions& options) {
-  if (options.hint.empty()) return;
+  const std::string& hint = options.binding.hint();
+  if (hint.empty()) return;
   pb::Request& request = *options.spec.mutable_request();
   if (request.has_threads_per_core() || request.has_tasks_per_core() || request.has_cores_per_socket()) {
     options.warnings.emplace_back("--hint gives way to -B, --threads-per-core and --ntasks-per-core");
+    options.binding.clear_hint();
     return;
   }
-  options.variables.emplace_back("SLURM_HINT", options.hint);
-  if (options.hint != "multithread") request.set_threads_per_core(1);
-  if (options.hint == "memory_bound") request.set_cores_per_socket(1);
+  options.variables.emplace_back("SLURM_HINT", hint);
+  if (hint != "multithread") request.set_threads_per_core(1);
+  if (hint == "memory_bound") request.set_cores_per_socket(1);
 }
 
 // Asking for sockets, cores or threads, and not for tasks, means one task a thread.

@@ -13,6 +13,7 @@
 #include "base/options.h"
 #include "base/time.h"
 #include "model/job.pb.h"
+#include "model/step.pb.h"
 
 namespace sluice {
 
@@ -24,6 +25,7 @@ struct JobOptions {
   OptionSource source = OptionSource::kCommandLine;
 
   pb::JobSpec spec;
+  pb::Binding binding;
   std::vector<std::pair<std::string, std::string>> variables;  // For the job's steps. A later one wins.
   std::vector<std::string> warnings;                           // Ours, for a terminal.
 
@@ -42,7 +44,6 @@ struct JobOptions {
   bool wait = false;
 
   // For settle_job_options.
-  std::string hint;
   std::optional<OptionSource> memory_source;
   bool memory_clash = false;
 };
