@@ -38,6 +38,13 @@ struct Config {
   pb::MemoryRule max_memory;
   LimitCheck enforce_partition_limits = LimitCheck::kNo;
 
+  // Generic resources.
+  std::vector<std::string> gres_names;    // GresTypes, and any others that nodes have.
+  std::vector<std::string> tracked_gres;  // AccountingStorageTRES: gpu, gpu:a100.
+  std::uint32_t default_cpus_per_gpu = 0;
+  std::uint64_t default_memory_per_gpu = 0;
+  bool cores_near_gres = false;  // ENFORCE_BINDING_GRES.
+
   // Jobs.
   std::uint32_t first_job_id = 1;
   std::uint32_t max_job_id = 67'043'328;
