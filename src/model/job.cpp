@@ -153,7 +153,7 @@ std::string Job::label() const {
     return format("{}_[{}{}]", record.array_id(), task_range().to_string(), throttle);
   }
   if (is_in_array()) return format("{}_{}", record.array_id(), record.array_index());
-  return std::to_string(record.id());
+  return record.has_het() ? format("{}+{}", raw(het_leader()), record.het().offset()) : std::to_string(record.id());
 }
 
 pb::StoredJob to_stored(const Job& job) {

@@ -34,6 +34,8 @@ inline constexpr std::string_view kNoController = "Unable to contact slurm contr
 inline constexpr std::string_view kNoDefaultPartition = "No partition specified or system default partition";
 inline constexpr std::string_view kNoSuchNodes = "Requested node configuration is not available";
 inline constexpr std::string_view kNodesNotInPartition = "Requested nodes not in this partition";
+inline constexpr std::string_view kNotWholeHetJob =
+    "Operation not permitted on individual component of heterogeneous job";
 inline constexpr std::string_view kPartitionClosed = "Required partition not available (inactive or drain)";
 inline constexpr std::string_view kTimedOut = "Socket timed out on send/recv operation";
 inline constexpr std::string_view kUnknownUser = "Invalid user: ";  // Followed by the name.

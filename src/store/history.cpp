@@ -23,7 +23,7 @@ Result<HistoryCursor> HistoryCursor::open(Database& database, const pb::ListJobs
     for (const pb::JobRef& ref : filter.jobs()) {
       if (ref.id() >= INT32_MAX) continue;
       TRY(
-          database.run("SELECT key, uid FROM runs WHERE (key >= ?1 << 32 AND key < (?1 + 1) << 32 OR array_id = ?1) "
+          database.run("SELECT key, uid FROM runs WHERE (key >= ?1 << 32 AND key < (?1 + 1) << 32 OR first_id = ?1) "
                        "AND ifnull(end_time, ?2) >= ?2 AND submit_time <= ?3",
                        {std::int64_t{ref.id()}, from, to}, take));
     }

@@ -13,7 +13,7 @@ constexpr std::array kMigrations = {
       CREATE TABLE runs (
         key INTEGER PRIMARY KEY,
         uid INTEGER NOT NULL,
-        array_id INTEGER,
+        first_id INTEGER,  -- Of its array or heterogeneous job.
         submit_time INTEGER NOT NULL,
         end_time INTEGER,  -- NULL until it ends.
         job BLOB NOT NULL  -- A StoredJob. The other columns are copies from it, to search by.
@@ -21,7 +21,7 @@ constexpr std::array kMigrations = {
       CREATE INDEX live_runs ON runs (uid) WHERE end_time IS NULL;
       CREATE INDEX ended_runs ON runs (end_time, submit_time) WHERE end_time IS NOT NULL;
       CREATE INDEX ended_runs_by_user ON runs (uid, end_time, submit_time) WHERE end_time IS NOT NULL;
-      CREATE INDEX runs_by_array ON runs (array_id) WHERE array_id IS NOT NULL;
+      CREATE INDEX runs_by_first_id ON runs (first_id) WHERE first_id IS NOT NULL;
       CREATE TABLE steps (
         run INTEGER,  -- A key of runs.
         number INTEGER,

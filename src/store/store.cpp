@@ -67,7 +67,9 @@ Result<> Store::write_job(const Job& job) {
   const auto number_if = [](bool applies, std::int64_t number) { return applies ? Database::Value{number} : nullptr; };
   return database_.run(
       job.has_ended() ? kEnded : kLive,
-      {row_key(key_of(job)), std::int64_t{job.owner->uid()}, number_if(job.is_in_array(), record.array_id()),
+      {row_key(key_of(job)), std::int64_t{job.owner->uid()},
+       number_if(job.is_in_array() || record.has_het(),
+                 raw(job.is_in_array() ? job.submission_id() : job.het_leader())),
        record.submit_time(), number_if(job.has_ended(), record.end_time()), to_stored(job).SerializeAsString()});
 }
 
