@@ -45,6 +45,12 @@ struct Mail {
   std::vector<std::string> variables;  // NAME=value.
 };
 
+// Something has happened that a caller who attends the job may be waiting for.
+struct Stir {
+  JobId job{};                 // For a heterogeneous job, its leader.
+  std::uint64_t step_key = 0;  // Of a step that has ended.
+};
+
 // A job, or the last task of an array, has ended.
 struct Ending {
   JobId job{};

@@ -34,18 +34,13 @@ void describe_shape(Variables& variables, const Job& job) {
   for (const auto* name : {"SLURM_NTASKS", "SLURM_NPROCS"}) variables.set_if(counts_tasks, name, tasks);
   variables.set("SLURM_JOB_CPUS_PER_NODE", counts_by_node(run, cpus_on, request));
   variables.set("SLURM_TASKS_PER_NODE", counts_by_node(run, tasks_on, request));
-  variables.set("SLURM_CPUS_ON_NODE", run.shares(0).cpus());
+
   variables.set_if(request.tasks_per_node() > 0, "SLURM_NTASKS_PER_NODE", request.tasks_per_node());
   variables.set_if(request.cpus_per_task() > 0, "SLURM_CPUS_PER_TASK", request.cpus_per_task());
   variables.set_if(request.cpus_per_task() > 0, "SLURM_TRES_PER_TASK", format("cpu={}", request.cpus_per_task()));
   variables.set_if(request.memory_per_cpu() > 0, "SLURM_MEM_PER_CPU", request.memory_per_cpu());
   variables.set_if(request.memory_per_node() > 0, "SLURM_MEM_PER_NODE", request.memory_per_node());
   variables.set_if(!request.licenses().empty(), "SLURM_JOB_LICENSES", request.licenses());
-
-  for (const auto* name : {"SLURMD_NODENAME", "SLURM_TOPOLOGY_ADDR", "HOSTNAME"})
-    variables.set(name, run.shares(0).node());
-  variables.set("SLURM_TOPOLOGY_ADDR_PATTERN", "node");
-  for (const auto* name : {"SLURM_PROCID", "SLURM_LOCALID", "SLURM_NODEID", "SLURM_GTIDS"}) variables.set(name, "0");
 }
 
 void describe_array(Variables& variables, const Job& job, const IndexSet* array) {
@@ -81,13 +76,29 @@ std::string job_variables(const Job& job, const pb::Details& details, const Inde
   variables.set("SLURM_CLUSTER_NAME", cluster);
   variables.set("SLURM_SUBMIT_DIR", details.has_submit_dir() ? details.submit_dir() : details.work_dir());
   variables.set("SLURM_SUBMIT_HOST", details.submit_host());
-  for (const auto* name : {"OMPI_MCA_plm_slurm_args", "PRTE_MCA_plm_slurm_args"})
+  for (const auto* name : {"OMPI_MCA_plm_slurm_args", "PRTE_MCA_plm_slurm_args", "HYDRA_LAUNCHER_EXTRA_ARGS",
+                           "I_MPI_HYDRA_BOOTSTRAP_EXEC_EXTRA_ARGS"})
     variables.set(name, "--external-launcher");
   // So that sbatch, inside the job, can tell our OMP_NUM_THREADS from one that the user has set.
   variables.set_if(job.request->cpus_per_task() > 0, "SLUICE_OMP_NUM_THREADS", job.request->cpus_per_task());
-  variables.set("ENVIRONMENT", "BATCH");
+
   describe_shape(variables, job);
   describe_array(variables, job, array);
+  return variables.take();
+}
+
+std::string script_variables(const Job& job) {
+  const pb::Share& share = job.record.run().shares(0);
+  Variables variables;
+  variables.set("ENVIRONMENT", "BATCH");
+  variables.set("HOSTNAME", share.node());
+  describe_node(variables, share);
+  for (const auto* name : {"SLURM_PROCID", "SLURM_LOCALID", "SLURM_NODEID", "SLURM_GTIDS"}) variables.set(name, "0");
+  // The job may have been submitted from a step, whose MPI servers are not its own.
+  for (const auto* name : {"SLURM_STEP_ID", "SLURM_STEPID", "SLURM_STEP_NODELIST", "SLURM_STEP_NUM_NODES",
+                           "SLURM_STEP_NUM_TASKS", "SLURM_STEP_TASKS_PER_NODE"})
+    variables.remove(name);
+  remove_mpi_variables(variables);
   return variables.take();
 }
 

@@ -1,4 +1,4 @@
-// The variables that tell a script about its job, in the form of Launch.job_variables.
+// The variables that describe a job, in the form of Launch.job_variables.
 #pragma once
 
 #include <string>
@@ -10,6 +10,8 @@ namespace sluice {
 
 // One that does not apply is removed, so that a job submitted from another does not inherit that one's value.
 std::string job_variables(const Job& job, const pb::Details& details, const IndexSet* array, std::string_view cluster);
+// Those that only its script gets, as the one task on the first node. Steps and salloc's command do not.
+std::string script_variables(const Job& job);
 
 std::string default_variables(const Job& job);
 

@@ -60,7 +60,8 @@ void send_launch(State& state, const Job& job) {
 
   const ArrayState* array = state.jobs.array_of(job);
   launch.set_job_variables(
-      job_variables(job, details, array != nullptr ? &array->indices : nullptr, state.config.cluster_name));
+      job_variables(job, details, array != nullptr ? &array->indices : nullptr, state.config.cluster_name) +
+      script_variables(job));
   launch.set_default_variables(default_variables(job));
   state.order(state.batch_host(job), std::move(order));
 }

@@ -39,7 +39,9 @@ struct Job {
   [[nodiscard]] bool has_ended() const { return record.state() > pb::JOB_SUSPENDED; }
   // Running, suspended or completing.
   [[nodiscard]] bool is_on_nodes() const { return !is_pending() && !has_ended(); }
-  [[nodiscard]] bool is_completing() const { return is_on_nodes() && record.run().has_stopping_as(); }
+  [[nodiscard]] bool is_completing() const {
+    return is_on_nodes() && (record.run().has_stopping_as() || record.run().awaits_steps());
+  }
   [[nodiscard]] bool is_held() const { return record.hold() != pb::REASON_NONE; }
   [[nodiscard]] pb::JobState shown_state() const {
     if (is_pending()) return record.hold() == pb::REASON_HELD_SPECIAL_EXIT ? pb::JOB_SPECIAL_EXIT : pb::JOB_PENDING;
@@ -68,7 +70,9 @@ struct Job {
   // What `sbatch --wait` exits with once it has ended.
   [[nodiscard]] std::uint32_t wait_status() const;
 
-  [[nodiscard]] bool has_script() const { return record.terms().ends_with() == pb::Terms::SCRIPT; }
+  [[nodiscard]] bool is_batch() const { return record.terms().ends_with() == pb::Terms::SCRIPT; }
+  // Of a heterogeneous job, only the first component runs it.
+  [[nodiscard]] bool has_script() const { return is_batch() && record.het().offset() == 0; }
 
   // The first component of its heterogeneous job, or else itself.
   [[nodiscard]] JobId het_leader() const { return JobId{record.id() - record.het().offset()}; }

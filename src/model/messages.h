@@ -12,6 +12,7 @@ inline constexpr std::string_view kBadArray = "Invalid job array specification";
 inline constexpr std::string_view kBadCpuCount = "More processors requested than permitted";
 inline constexpr std::string_view kBadDependency = "Job dependency problem";
 inline constexpr std::string_view kBadFeature = "Invalid feature specification";
+inline constexpr std::string_view kBadGres = "Invalid generic resource (gres) specification";
 inline constexpr std::string_view kBadJobId = "Invalid job id specified";
 inline constexpr std::string_view kBadLicense = "Invalid license specification";
 inline constexpr std::string_view kBadMemory = "Memory required by task is not available";
@@ -33,6 +34,7 @@ inline constexpr std::string_view kJobPending = "Job is pending execution";
 inline constexpr std::string_view kNoController = "Unable to contact slurm controller (connect failure)";
 inline constexpr std::string_view kNoDefaultPartition = "No partition specified or system default partition";
 inline constexpr std::string_view kNoSuchNodes = "Requested node configuration is not available";
+inline constexpr std::string_view kNodesBusy = "Requested nodes are busy";
 inline constexpr std::string_view kNodesNotInPartition = "Requested nodes not in this partition";
 inline constexpr std::string_view kNotWholeHetJob =
     "Operation not permitted on individual component of heterogeneous job";

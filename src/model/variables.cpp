@@ -4,6 +4,20 @@
 
 namespace sluice {
 
+void describe_node(Variables& variables, const pb::Share& share) {
+  for (const auto* name : {"SLURMD_NODENAME", "SLURM_TOPOLOGY_ADDR"}) variables.set(name, share.node());
+  variables.set("SLURM_TOPOLOGY_ADDR_PATTERN", "node");
+  variables.set("SLURM_CPUS_ON_NODE", share.cpus());
+}
+
+void remove_mpi_variables(Variables& variables) {
+  for (const auto* name :
+       {"PMI_FD", "PMI_RANK", "PMI_SIZE", "PMI_JOBID", "PMIX_NAMESPACE", "PMIX_RANK", "PMIX_HOSTNAME",
+        "PMIX_SERVER_URI2", "PMIX_SERVER_URI21", "PMIX_SERVER_URI3", "PMIX_SERVER_URI4", "PMIX_SERVER_URI41",
+        "PMIX_SECURITY_MODE", "PMIX_BFROP_BUFFER_TYPE", "PMIX_GDS_MODULE"})
+    variables.remove(name);
+}
+
 std::string fold_counts(std::span<const std::uint32_t> counts) {
   std::string text;
   for (std::size_t first = 0, end = 0; first < counts.size(); first = end) {

@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "model/job.pb.h"
+
 namespace sluice {
 
 class Variables {
@@ -26,6 +28,12 @@ class Variables {
  private:
   std::string text_;
 };
+
+// What a script and a task alike are told of the node that they are on.
+void describe_node(Variables& variables, const pb::Share& share);
+
+// Those by which an MPI library finds the servers of a step.
+void remove_mpi_variables(Variables& variables);
 
 // A count for each node, as SLURM_TASKS_PER_NODE has them: 3,1(x2).
 std::string fold_counts(std::span<const std::uint32_t> counts);
