@@ -13,6 +13,7 @@ int run_scancel(Console& console, Words words);
 int run_scontrol(Console& console, Words words);
 int run_sinfo(Console& console, Words words);
 int run_squeue(Console& console, Words words);
+int run_sstat(Console& console, Words words);
 int run_sluice(Console& console, Words words);
 
 }  // namespace sluice
