@@ -28,7 +28,8 @@ using pb::ChangeJobs, pb::JobFilter;
 constexpr Synopsis kSynopsis{
     .usage = "[OPTIONS] [JOB...]",
     .about =
-        "Cancels jobs, or sends them a signal. JOB is an id, a task such as 12_3, or tasks such as 12_[4-9].\n"
+        "Cancels jobs, or sends them a signal. JOB is an id, a task such as 12_3, tasks such as 12_[4-9],\n"
+        "a component such as 12+1, or a step such as 12.0. "
         "A job must pass all of the filters that are given.",
     .examples =
         "  scancel 12 13_[1-5]\n"
@@ -193,19 +194,26 @@ Result<bool> confirm_each(Console& console, JobFilter& filter) {
   return !filter.jobs().empty();
 }
 
-std::string describe_action(const ChangeJobs& change) {
+std::string describe_action(const ChangeJobs& change, std::string_view job) {
   constexpr std::array<std::string_view, ChangeJobs::Scope_ARRAYSIZE> kScopes{"", "batch ", "full "};
-  if (change.verb() == ChangeJobs::CANCEL) return "Terminating job";
-  return format("Signal {} to {}job", change.signal(), kScopes.at(change.scope()));
+  const std::string target = job.contains('.') ? "step" : format("{}job", kScopes.at(change.scope()));
+  if (change.verb() == ChangeJobs::CANCEL)
+    return format("scancel: Terminating {} {}", job.contains('.') ? "step" : "job", job);
+  return format("scancel: Signal {} to {} {}", change.signal(), target, job);
+}
+
+// Slurm's scancel exits with the low byte of its number for the error.
+int status_for(std::string_view cause) {
+  if (cause == message::kAccessDenied) return 210;
+  return cause == message::kNotWholeHetJob ? 60 : 1;
 }
 
 // A plain cancel of a job that is already gone has had its effect, so it succeeds, and in silence.
 int report(Console& console, const Settings& settings, const ChangeJobs& change, const pb::JobsChanged& outcome) {
-  constexpr int kDeniedStatus = 210;
   const bool is_plain_cancel = change.verb() == ChangeJobs::CANCEL && settings.filter.ByteSizeLong() == 0 &&
                                !settings.state && !names_steps(change.filter());
   for (const std::string& job : outcome.changed()) {
-    console.complain(format("scancel: {} {}", describe_action(change), job));
+    console.complain(describe_action(change, job));
   }
   if (settings.verbose && outcome.changed().empty() && outcome.refusals().empty()) {
     console.error("No active jobs match ALL job filters");
@@ -216,12 +224,12 @@ int report(Console& console, const Settings& settings, const ChangeJobs& change,
     const bool is_gone = cause == message::kBadJobId || cause == message::kAlreadyDone;
     const bool is_step = refusal.job().contains('.');
     const bool is_failure = !is_gone || !is_plain_cancel;
-    if (settings.verbose) console.complain(format("scancel: {} {}", describe_action(change), refusal.job()));
+    if (settings.verbose) console.complain(describe_action(change, refusal.job()));
     if (settings.verbose || (is_failure && !(is_gone && settings.quiet))) {
       console.error(to_error(refusal.problem()),
                     format("Kill job error on job {}id {}: ", is_step ? "step " : "", refusal.job()));
     }
-    if (is_failure) status = std::max(status, cause == message::kAccessDenied ? kDeniedStatus : 1);
+    if (is_failure) status = std::max(status, status_for(cause));
   }
   return status;
 }

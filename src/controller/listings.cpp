@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/listed_steps.h"
 #include "model/problem.h"
 #include "store/history.h"
 #include "wire/command.pb.h"
@@ -13,6 +14,7 @@ namespace {
 
 // Listing this many takes about as long as starting a thread.
 constexpr std::size_t kMostJobsOnTheLoop = 200;
+constexpr std::size_t kMostStepsOfAJobOnTheLoop = 8;
 constexpr std::ptrdiff_t kMostWorkersOfOneUser = 256;
 
 void answer(const std::function<Result<>(const RowSink&)>& work, const std::function<bool(const pb::Reply&)>& send) {
@@ -59,9 +61,12 @@ void Listings::on_a_thread(Link& link, std::uint32_t uid, Work work) {
 }
 
 void Listings::send_queue(Link& link, pb::ListJobs query, ListingContext context, std::vector<JobSnapshot> jobs) {
+  if (query.only_steps() && !query.measure()) choose_steps(query, jobs);
+  const auto has_many_steps = [](const JobSnapshot& each) { return each.steps->size() > kMostStepsOfAJobOnTheLoop; };
   const bool expands = query.expand_arrays() &&
                        std::ranges::any_of(jobs, [](const JobSnapshot& each) { return each.job->is_task_range(); });
-  const bool is_long = jobs.size() > kMostJobsOnTheLoop || expands;
+  const bool is_long =
+      jobs.size() > kMostJobsOnTheLoop || expands || (query.only_steps() && std::ranges::any_of(jobs, has_many_steps));
   const std::uint32_t uid = context.viewer_uid;
   Work work = [query = std::move(query), context = std::move(context), jobs = std::move(jobs)](
                   const RowSink& sink) mutable { return list_queue(query, context, std::move(jobs), sink); };
@@ -74,7 +79,9 @@ void Listings::send_history(Link& link, pb::ListJobs query, ListingContext conte
               [this, query = std::move(query), context = std::move(context)](const RowSink& sink) -> Result<> {
                 TRY_ASSIGN(Database database, Database::open(store_path_, Database::Access::kRead));
                 TRY_ASSIGN(HistoryCursor cursor, HistoryCursor::open(database, query));
-                return list_history(query, context, [&] { return cursor.next(); }, sink);
+                const HistorySource source{std::bind_front(&HistoryCursor::next, &cursor),
+                                           std::bind_front(&HistoryCursor::steps, &cursor)};
+                return list_history(query, context, source, sink);
               });
 }
 

@@ -1,10 +1,11 @@
 #include <algorithm>
-#include <unordered_map>
 
 #include "base/limits.h"
 #include "model/job_filter.h"
 #include "model/job_listing.h"
+#include "model/listed_steps.h"
 #include "model/row_maker.h"
+#include "model/step.h"
 
 namespace sluice {
 namespace {
@@ -47,85 +48,75 @@ class Period {
   std::int64_t to_;
 };
 
-// The part of a job that a query names.
-struct Choice {
-  JobPtr job;  // A range of tasks may have been cut.
-  bool itself = false;
-  bool batch_step = false;
-};
-
-class NamedJobs {
- public:
-  explicit NamedJobs(const pb::JobFilter& filter) {
-    for (const pb::JobRef& ref : filter.jobs()) refs_[ref.id()].push_back({&ref, unpack(ref.indices())});
-  }
-
-  [[nodiscard]] Choice choose(JobPtr job) const {
-    if (refs_.empty()) return {std::move(job), true, true};
-    Choice choice;
-    IndexSet unnamed = job->task_range();
-    const auto consider = [&](std::uint32_t id) {
-      const auto found = refs_.find(id);
-      if (found == refs_.end()) return;
-      for (const auto& [ref, indices] : found->second) {
-        if (!indices.empty() && (id != job->record.array_id() || !has_one_of(*job, indices))) continue;
-        unnamed = indices.empty() ? IndexSet{} : unnamed.difference(indices);
-        choice.itself |= !ref->has_step();
-        choice.batch_step |= !ref->has_step() || ref->step() == "batch";
-      }
-    };
-    consider(job->record.id());
-    if (job->is_in_array()) consider(job->record.array_id());
-    choice.job = choice.itself && !unnamed.empty() ? without(*job, unnamed) : std::move(job);
-    return choice;
-  }
-
- private:
-  static bool has_one_of(const Job& job, const IndexSet& indices) {
-    if (job.is_task_range()) return !indices.intersection(job.task_range()).empty();
-    return indices.contains(job.record.array_index());
-  }
-
-  static JobPtr without(Job range, const IndexSet& tasks) {
-    range.stand_for(range.task_range().difference(tasks));
-    return std::make_shared<const Job>(std::move(range));
-  }
-
-  std::unordered_map<std::uint32_t, std::vector<std::pair<const pb::JobRef*, IndexSet>>> refs_;
-};
-
 // Rows arrive in order of id, and are shown with each array's tasks together and in order of index. So that memory
 // stays bounded, that holds only within a batch.
 class Batch {
  public:
-  void add(RowMaker& maker, const Row& row) {
-    const std::size_t begin = cells_.size();
-    maker.append_cells(cells_, row);
-    entries_.push_back({maker.view(row).place(), begin, cells_.size() - begin});
+  explicit Batch(RowMaker& maker) : maker_{&maker} {}
+
+  // The rows up to the next call are this job's, and stay together.
+  void begin_job(const ListedRow& row) {
+    place_ = maker_->view(row).place();
+    job_begins_ = entries_.size();
   }
 
-  [[nodiscard]] bool is_full() const { return cells_.size() >= 16 * kMebibyte; }
+  void add(const ListedRow& row) {
+    const std::size_t begin = cells_.size();
+    maker_->append_cells(cells_, row);
+    entries_.push_back({place_, begin, cells_.size() - begin});
+    if (cells_.size() < 16 * kMebibyte) return;
+    // The job ends this batch, and the rest of it opens the next.
+    for (Entry& entry : std::span{entries_}.subspan(std::exchange(job_begins_, 0))) entry.place = INT64_MAX;
+    place_ = INT64_MIN;
+    send();
+  }
 
-  // False if the reader has gone.
-  bool send(RowMaker& maker) {
+  void send() {
     std::ranges::stable_sort(entries_, {}, &Entry::place);
-    const bool sent = std::ranges::all_of(entries_, [&](const Entry& entry) {
-      maker.part().append(cells_, entry.begin, entry.size);
-      return maker.send_if_full();
-    });
+    is_read_ = is_read_ && std::ranges::all_of(entries_, [&](const Entry& entry) {
+                 maker_->part().append(cells_, entry.begin, entry.size);
+                 return maker_->send_if_full();
+               });
     entries_.clear();
     cells_.clear();
-    return sent;
   }
+
+  // False once the reader has gone.
+  [[nodiscard]] bool is_read() const { return is_read_; }
 
  private:
   struct Entry {
     std::int64_t place;
     std::size_t begin, size;
   };
+  RowMaker* maker_;
   std::string cells_;
   std::vector<Entry> entries_;
+  std::int64_t place_ = 0;
+  std::size_t job_begins_ = 0;
+  bool is_read_ = true;
 };
+
+Result<> add_steps(Batch& batch, const HistorySource& source, ListedRow row, std::uint32_t first, std::uint32_t last) {
+  last = std::min(last, kFirstUnlistedStep - 1);
+  while (first <= last && batch.is_read()) {
+    TRY_ASSIGN(const std::vector<pb::Step> page, source.steps(*row.snapshot->job, first, last));
+    if (page.empty()) break;
+    for (const pb::Step& step : page) {
+      row.step = &step;
+      batch.add(row);
+    }
+    first = page.back().id().step() + 1;
+  }
+  return {};
+}
+
+Result<> add_chosen_steps(Batch& batch, const HistorySource& source, const ListedRow& row, const Choice& choice) {
+  if (choice.job->record.run().steps_begun() == 0) return {};
+  if (choice.itself) return add_steps(batch, source, row, 0, UINT32_MAX);
+  for (const std::uint32_t number : choice.steps) TRY(add_steps(batch, source, row, number, number));
+  return {};
+}
 
 bool is_in_period(const Job& job, const pb::ListJobs& query) {
   const Period period{query.history()};
@@ -147,23 +138,30 @@ Result<> list_history(const pb::ListJobs& query, const ListingContext& context, 
                       const RowSink& sink) {
   TRY_ASSIGN(RowMaker maker, RowMaker::compile(query, context, sink));
   TRY_ASSIGN(const JobMatcher matcher, JobMatcher::compile(query.filter()));
-  const NamedJobs named{query.filter()};
-  Batch batch;
-  bool is_read = true;
-  while (is_read) {
-    TRY_ASSIGN(JobPtr job, source());
+  const NamedJobs named{query};
+  Batch batch{maker};
+  pb::Step batch_step;
+  Result<> result;
+  while (result && batch.is_read()) {
+    TRY_ASSIGN(JobPtr job, source.next_job());
     if (job == nullptr) break;
     if (!is_in_period(*job, query) || !matcher.matches(*job)) continue;
     const Choice choice = named.choose(std::move(job));
-    const bool with_step = choice.batch_step && query.history().steps() && !choice.job->record.run().shares().empty();
-    maker.for_each_row({choice.job, reason_to_wait(*choice.job)}, [&](Row row) {
-      if (choice.itself) batch.add(maker, row);
-      row.is_step = true;
-      if (with_step) batch.add(maker, row);
-      if (batch.is_full()) is_read = batch.send(maker);
+    maker.for_each_row({choice.job, reason_to_wait(*choice.job)}, [&](ListedRow row) {
+      batch.begin_job(row);
+      if (choice.itself) batch.add(row);
+      if (!query.history().steps() || choice.job->record.run().shares().empty()) return;
+      if (choice.batch_step && choice.job->runs_script()) {
+        describe_batch_step(*choice.job, batch_step);
+        row.step = &batch_step;
+        batch.add(row);
+      }
+      result = add_chosen_steps(batch, source, row, choice);
     });
   }
-  if (is_read && batch.send(maker)) maker.send();
+  TRY(std::move(result));
+  batch.send();
+  if (batch.is_read()) maker.send();
   return {};
 }
 

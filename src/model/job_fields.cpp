@@ -5,33 +5,17 @@
 
 #include "base/format.h"
 #include "base/text.h"
-#include "base/time_text.h"
-#include "model/job_view.h"
+#include "model/job_field_values.h"
 #include "model/job_words.h"
 
 namespace sluice {
 namespace {
 
-using enum Overflow;
-using enum Scope;
-using enum Value::Kind;
+using namespace field_values;
 using enum JobView::Stream;
-using View = JobView&;
 
-Value text(std::string_view text, Value::Kind kind = kText) { return text.empty() ? Value{} : Value{kind, 0, text}; }
-
-template <class Number>
-Value number(Number number, Value::Kind kind = kNumber) {
-  return {kind, static_cast<std::int64_t>(number)};
-}
-
-Value when(bool condition, Value value) { return condition ? value : Value{}; }
-Value nonzero(std::int64_t value, Value::Kind kind = kNumber) { return when(value != 0, {kind, value}); }
 Value time(std::optional<Time> time) { return time ? number(epoch_seconds(*time), kTime) : Value{}; }
-Value duration(Seconds duration) { return number(duration.count(), kDuration); }
 std::string count_or_star(std::uint32_t count) { return count > 0 ? std::to_string(count) : "*"; }
-
-Value place(View v) { return number(v.place()); }
 
 // Jobs of equal priority start in order of arrival. Held jobs are in no line at all.
 Value place_in_line(View v) {
@@ -39,7 +23,7 @@ Value place_in_line(View v) {
   return number(v.job().is_held() ? 0 : (v.job().priority() * kIds) - v.family_id());
 }
 
-Value submit_time(View v) { return number(v.is_step() ? v.run().start_time() : v.record().submit_time(), kTime); }
+Value submit_time(View v) { return number(v.is_step() ? v.step().start_time() : v.record().submit_time(), kTime); }
 
 Value eligible_time(View v) { return v.is_step() ? submit_time(v) : nonzero(v.record().eligible_time(), kTime); }
 
@@ -47,7 +31,10 @@ Value accrue_time(View v) { return when(to_time(v.record().eligible_time()) <= v
 
 Value start_time(View v) { return v.start() ? time(v.start()) : when(v.job().has_ended(), text("None")); }
 
-Seconds time_limit(View v) { return v.is_step() ? kUnlimited : v.job().time_limit(); }
+Seconds time_limit(View v) {
+  if (!v.is_step()) return v.job().time_limit();
+  return v.step().has_time_limit() ? Seconds{v.step().time_limit()} : kUnlimited;
+}
 
 Value time_left(View v) {
   return duration(time_limit(v) >= kUnlimited ? kUnlimited : std::max(time_limit(v) - v.elapsed(), Seconds{0}));
@@ -125,53 +112,20 @@ Value by_scheduler(View v, std::string_view main, std::string_view backfill) {
   return when(v.has_started(), text(v.run().backfilled() ? backfill : main));
 }
 
-template <std::uint64_t (pb::Usage::*kAmount)() const, Value::Kind kKind, std::uint64_t kScale = 1>
-Value used(View v) {
-  return v.usage() != nullptr ? number((v.usage()->*kAmount)() * kScale, kKind) : Value{};
+Value of_het_job(View v, Value value) { return when(v.record().has_het(), value); }
+
+Value het_ids(View v) {
+  const std::uint32_t first = raw(v.job().het_leader());
+  return v.record().has_het() ? v.keep(format("{}-{}", first, first + v.job().het_size() - 1)) : Value{};
 }
 
-template <const pb::Spread& (pb::Usage::*kSpread)() const, Value::Kind kKind>
-Value most(View v) {
-  return v.usage() != nullptr ? number((v.usage()->*kSpread)().max(), kKind) : Value{};
+Value tres_per_task(View v) {
+  const std::uint32_t cpus = v.is_step() ? v.step().binding().cpus_per_task() : v.request().cpus_per_task();
+  return cpus > 0 ? v.keep(format("cpu={}", cpus)) : Value{};
 }
 
-constexpr auto kUserCpu = used<&pb::Usage::user_microseconds, kCpuTime>;
-constexpr auto kSystemCpu = used<&pb::Usage::system_microseconds, kCpuTime>;
-constexpr auto kPeakMemory = most<&pb::Usage::peak_resident_bytes, kSize>;
-constexpr auto kPageFaults = most<&pb::Usage::major_faults, kNumber>;
-constexpr auto kBytesRead = most<&pb::Usage::bytes_read, kTraffic>;
-constexpr auto kBytesWritten = most<&pb::Usage::bytes_written, kTraffic>;
-
-Value total_cpu(View v) { return number(kUserCpu(v).number + kSystemCpu(v).number, kCpuTime); }
-Seconds cpu_seconds(View v) { return std::chrono::floor<Seconds>(std::chrono::microseconds{total_cpu(v).number}); }
-
-// The batch step is one task on one node, so its least, mean, greatest and total use are all the same.
-Value measured(View v, Value value) { return when(v.usage() != nullptr, value); }
-Value task_cpu(View v) { return measured(v, duration(cpu_seconds(v))); }
-Value only_node(View v) { return measured(v, text(v.batch_host())); }
-Value only_task(View v) { return measured(v, number(0)); }
-
-Value usage_in(View v) {
-  return measured(v, v.keep(format("cpu={},energy=0,fs/disk={},mem={},pages={}", format_duration(cpu_seconds(v)),
-                                   kBytesRead(v).number, kPeakMemory(v).number, kPageFaults(v).number),
-                            kResources));
-}
-
-Value usage_in_node(View v) {
-  return measured(v, v.keep(format("cpu={0},energy={0},fs/disk={0},mem={0},pages={0}", v.batch_host())));
-}
-
-Value usage_in_task(View v) { return measured(v, text("cpu=0,fs/disk=0,mem=0,pages=0")); }
-
-Value usage_out(View v) {
-  return measured(v, v.keep(format("energy=0,fs/disk={}", kBytesWritten(v).number), kResources));
-}
-
-Value usage_out_node(View v) { return measured(v, v.keep(format("energy={0},fs/disk={0}", v.batch_host()))); }
-Value usage_out_task(View v) { return measured(v, text("fs/disk=0")); }
-
-constexpr JobField of_steps(std::string_view name, int width, JobField::Reader read) {
-  return {name, {}, {name, width, kSteps}, read};
+Value submit_line(View v) {
+  return when(v.may_see_secrets(), text(v.is_step() ? v.step().submit_line() : v.details().submit_line()));
 }
 
 // A row is: the name; squeue's column; sacct's column; how the value is read; and perhaps what it sorts by.
@@ -179,19 +133,20 @@ constexpr JobField of_steps(std::string_view name, int width, JobField::Reader r
 constexpr auto kFields = std::to_array<JobField>({
     // Which job, and whose.
     {"Label", {"JobArrayID", 'i', "JOBID"}, {"JobID", -12, kBoth}, [](View v) { return v.label(); }, place},
-    {"StepLabel", {"StepID", 'i', "STEPID", kSteps}, {}, [](View v) { return v.label(); }, place},
     {"RawLabel", {}, {"JobIDRaw", -12, kBoth}, [](View v) { return v.raw_label(); }},
     {"JobId", {"JobID", 'A', "JOBID"}, {}, [](View v) { return number(v.record().id()); }},
-    {"StepJobId", {"JobID", 0, "JOB_ID", kSteps}, {}, [](View v) { return number(v.record().id()); }},
-    {"IsStep", {}, {}, [](View v) { return number(v.is_step()); }},
     {"FamilyId", {"ArrayJobID", 'F', "ARRAY_JOB_ID", kBoth}, {}, [](View v) { return number(v.family_id()); }},
     {"ArrayJobId", {}, {}, [](View v) { return nonzero(v.record().array_id()); }},
     {"ArrayTaskId", {"ArrayTaskID", 'K', "ARRAY_TASK_ID", kBoth, "N/A"}, {}, [](View v) { return v.tasks(); },
      [](View v) { return number(v.task().value_or(UINT32_MAX)); }},
     {"ArrayTaskThrottle", {}, {}, [](View v) { return nonzero(v.job().array_throttle); }},
+    {"HetJobId", {"HetJobID", 0, "HET_JOB_ID", kJobs, "N/A"}, {},
+     [](View v) { return of_het_job(v, number(raw(v.job().het_leader()))); }},
+    {"HetJobOffset", {"HetJobOffset", 0, "HET_JOB_OFFSET", kJobs, "N/A"}, {},
+     [](View v) { return of_het_job(v, number(v.record().het().offset())); }},
+    {"HetJobIdSet", {"HetJobIDSet", 0, "HET_JOB_ID_SET", kJobs, "N/A"}, {}, het_ids},
     {"JobName", {"Name", 'j', "NAME"}, {"JobName", 10, kBoth},
-     [](View v) { return Value{kText, 0, v.is_step() ? "batch" : std::string_view{v.job().name()}}; }},
-    {"StepName", {"StepName", 'j', "NAME", kSteps}, {}, [](View) { return text("batch"); }},
+     [](View v) { return Value{kText, 0, v.is_step() ? v.step().name() : v.job().name()}; }},
     {"User", {"UserName", 'u', "USER", kBoth}, {"User", 9}, [](View v) { return text(v.owner().user()); }},
     {"Uid", {"UserID", 'U', "UID", kBoth}, {"UID", 6}, [](View v) { return number(v.owner().uid()); }},
     {"UserId", {}, {}, [](View v) { return v.keep(format("{}({})", v.owner().user(), v.owner().uid())); }},
@@ -207,7 +162,6 @@ constexpr auto kFields = std::to_array<JobField>({
 
     // How it stands.
     {"JobState", {"State", 'T', "STATE"}, {}, [](View v) { return text(state_name(v.state())); }},
-    {"StepState", {"StepState", 0, "STATE", kSteps}, {}, [](View v) { return text(state_name(v.state())); }},
     {"StateCode", {"StateCompact", 't', "ST"}, {}, [](View v) { return text(state_code(v.state())); }},
     {"StateInFull", {}, {"State", 10, kBoth}, [](View v) { return v.state_in_full(); }},
     {"ReasonText", {"Reason", 'r', "REASON"}, {"Reason", 22}, [](View v) { return v.reason_in_full(); }},
@@ -225,9 +179,11 @@ constexpr auto kFields = std::to_array<JobField>({
     {"Requeue", {"Requeue", 0, "REQUEUE"}, {}, [](View v) { return number(v.terms().requeue()); }},
     {"Restarts", {"RestartCnt", 0, "RESTART_COUNT"}, {"Restarts", 8},
      [](View v) { return number(v.record().restarts()); }},
-    {"BatchFlag", {"BatchFlag", 0, "BATCH_FLAG"}, {}, [](View) { return number(1); }},
+    {"BatchFlag", {"BatchFlag", 0, "BATCH_FLAG"}, {}, [](View v) { return number(v.job().has_script()); }},
     {"ExitCode", {"exit_code", 0, "EXIT_CODE"}, {"ExitCode", 8, kBoth},
      [](View v) { return number(v.status(), kStatus); }},
+    {"DerivedExitCode", {"DerivedEC", 0, "DERIVED_EC"}, {"DerivedExitCode", 15},
+     [](View v) { return number(status_of(v.run().steps_outcome()), kStatus); }},
     {"FailedNode", {}, {"FailedNode"},
      [](View v) { return when(v.run().outcome().kind() == pb::Outcome::LOST, text(v.batch_host())); }},
     {"Scheduler", {}, {}, [](View v) { return by_scheduler(v, "Main", "Backfill"); }},
@@ -269,7 +225,7 @@ constexpr auto kFields = std::to_array<JobField>({
     // What it asks for.
     {"ReqTRES", {}, {"ReqTRES"}, [](View v) { return v.requested_resources(); }},
     {"ReqNodes", {}, {"ReqNodes", 8, kBoth},
-     [](View v) { return number(v.is_step() ? 1 : v.request().least_nodes()); }},
+     [](View v) { return number(v.is_step() ? v.node_count() : v.request().least_nodes()); }},
     {"ReqCPUS", {}, {"ReqCPUS", 8, kBoth},
      [](View v) { return number(v.is_step() ? v.cpu_count() : v.request().least_cpus()); }},
     {"ReqMem", {}, {"ReqMem"}, [](View v) { return number(v.request().least_memory(), kMemory); }},
@@ -280,11 +236,8 @@ constexpr auto kFields = std::to_array<JobField>({
     {"MaxNodes", {"MaxNodes", 0, "MAX_NODES"}, {}, most_nodes},
     {"MaxCPUs", {"MaxCPUs", 0, "MAX_CPUS"}, {}, [](View v) { return number(v.cpu_count()); }},
     {"NumTasks", {"NumTasks", 0, "TASKS"}, {}, [](View v) { return number(v.task_count()); }},
-    {"StepTasks", {"NumTasks", 'A', "TASKS", kSteps}, {"NTasks", 8, kSteps},
-     [](View v) { return number(v.task_count()); }},
     {"CPUs/Task", {"cpus-per-task", 0, "CPUS_PER_TASK"}, {}, [](View v) { return number(cpus_per_task(v)); }},
-    {"TresPerTask", {"tres-per-task", 0, "TRES_PER_TASK", kBoth, "N/A"}, {},
-     [](View v) { return when(v.request().has_cpus_per_task(), v.keep(format("cpu={}", cpus_per_task(v)))); }},
+    {"TresPerTask", {"tres-per-task", 0, "TRES_PER_TASK", kBoth, "N/A"}, {}, tres_per_task},
     {"MinCPUsNode", {"MinCpus", 'c', "MIN_CPUS"}, {}, cpus_per_node},
     {"MinMemory", {"MinMemory", 'm', "MIN_MEMORY"}, {}, least_memory},
     {"MinMemoryNode", {}, {}, [](View v) { return when(!v.request().has_memory_per_cpu(), least_memory(v)); }},
@@ -321,8 +274,6 @@ constexpr auto kFields = std::to_array<JobField>({
     // What it has. Until it starts, the counts are the least that it needs.
     {"NodeList", {"NodeList", 'N', "NODELIST", kJobs, ""}, {"NodeList", 15, kBoth, "None assigned"},
      [](View v) { return text(v.node_list(), kHosts); }},
-    {"StepNodes", {"Nodes", 'N', "NODELIST", kSteps, "", kValueAndTitle}, {},
-     [](View v) { return text(v.node_list(), kHosts); }},
     {"SchedNodeList", {"SchedNodes", 'Y', "SCHEDNODES", kJobs, "(null)", kValueAndTitle}, {},
      [](View v) { return v.forecast() != nullptr ? text(v.forecast()->nodes, kHosts) : Value{}; }},
     {"BatchHost", {"BatchHost", 'B', "EXEC_HOST", kJobs, "n/a"}, {},
@@ -345,8 +296,7 @@ constexpr auto kFields = std::to_array<JobField>({
     {"SubmitSession", {"AllocSID", 0, "ALLOC_SID"}, {}, [](View v) { return number(v.details().submit_session()); }},
     {"AllocNode:Sid", {}, {},
      [](View v) { return v.keep(format("{}:{}", v.details().submit_host(), v.details().submit_session())); }},
-    {"SubmitLine", {}, {"SubmitLine", 20},
-     [](View v) { return when(v.may_see_secrets(), text(v.details().submit_line())); }},
+    {"SubmitLine", {}, {"SubmitLine", 20, kBoth}, submit_line},
     {"Command", {"Command", 'o', "COMMAND"}, {}, [](View v) { return text(v.details().command()); }},
     {"WorkDir", {"WorkDir", 'Z', "WORK_DIR"}, {"WorkDir", 20}, [](View v) { return text(v.details().work_dir()); }},
     {"StdIn", {}, {}, [](View v) { return v.path(kInput); }},
@@ -360,69 +310,32 @@ constexpr auto kFields = std::to_array<JobField>({
     {"Comment", {"Comment", 'k', "COMMENT"}, {"Comment", 14}, [](View v) { return text(v.details().comment()); }},
     {"AdminComment", {"admin_comment", 0, "ADMIN_COMMENT"}, {"AdminComment", 15},
      [](View v) { return text(v.details().admin_comment()); }},
-    {"SystemComment", {"system_comment", 0, "SYSTEM_COMMENT"}, {"SystemComment", 15},
-     [](View v) { return text(v.run().outcome().cause()); }},
+    {"SystemComment", {"system_comment", 0, "SYSTEM_COMMENT"}, {"SystemComment", 15, kBoth},
+     [](View v) { return text(v.outcome().cause()); }},
     {"Extra", {}, {"Extra", 14}, [](View v) { return text(v.details().extra()); }},
 
-    // What it used.
+    // What it was charged.
     {"CPUTime", {}, {"CPUTime", 10, kBoth}, [](View v) { return duration(v.elapsed() * v.cpu_count()); }},
     {"CPUTimeRAW", {}, {"CPUTimeRAW", 10, kBoth}, [](View v) { return number(v.elapsed().count() * v.cpu_count()); }},
-    {"TotalCPU", {}, {"TotalCPU", 10, kBoth}, total_cpu},
-    {"UserCPU", {}, {"UserCPU", 10, kBoth, "00:00:00"}, kUserCpu},
-    {"SystemCPU", {}, {"SystemCPU", 10, kBoth, "00:00:00"}, kSystemCpu},
-    of_steps("AveCPU", 10, task_cpu),
-    of_steps("MinCPU", 10, task_cpu),
-    of_steps("MinCPUNode", 10, only_node),
-    of_steps("MinCPUTask", 10, only_task),
-    of_steps("AveRSS", 10, kPeakMemory),
-    of_steps("MaxRSS", 10, kPeakMemory),
-    of_steps("MaxRSSNode", 10, only_node),
-    of_steps("MaxRSSTask", 10, only_task),
-    of_steps("AvePages", 10, kPageFaults),
-    of_steps("MaxPages", 8, kPageFaults),
-    of_steps("MaxPagesNode", 12, only_node),
-    of_steps("MaxPagesTask", 14, only_task),
-    of_steps("AveDiskRead", 14, kBytesRead),
-    of_steps("MaxDiskRead", 12, kBytesRead),
-    of_steps("MaxDiskReadNode", 15, only_node),
-    of_steps("MaxDiskReadTask", 15, only_task),
-    of_steps("AveDiskWrite", 14, kBytesWritten),
-    of_steps("MaxDiskWrite", 12, kBytesWritten),
-    of_steps("MaxDiskWriteNode", 16, only_node),
-    of_steps("MaxDiskWriteTask", 16, only_task),
-    of_steps("TRESUsageInAve", 14, usage_in),
-    of_steps("TRESUsageInTot", 14, usage_in),
-    of_steps("TRESUsageInMax", 14, usage_in),
-    of_steps("TRESUsageInMaxNode", 18, usage_in_node),
-    of_steps("TRESUsageInMaxTask", 18, usage_in_task),
-    of_steps("TRESUsageInMin", 14, usage_in),
-    of_steps("TRESUsageInMinNode", 18, usage_in_node),
-    of_steps("TRESUsageInMinTask", 18, usage_in_task),
-    of_steps("TRESUsageOutAve", 15, usage_out),
-    of_steps("TRESUsageOutTot", 15, usage_out),
-    of_steps("TRESUsageOutMax", 15, usage_out),
-    of_steps("TRESUsageOutMaxNode", 19, usage_out_node),
-    of_steps("TRESUsageOutMaxTask", 19, usage_out_task),
-    of_steps("TRESUsageOutMin", 15, usage_out),
-    of_steps("TRESUsageOutMinNode", 19, usage_out_node),
-    of_steps("TRESUsageOutMinTask", 19, usage_out_task),
 });
 // clang-format on
 
+auto tables() {
+  return std::to_array<std::span<const JobField>>({kFields, step_fields(), usage_fields(), vacant_job_fields()});
+}
+
 }  // namespace
 
-std::span<const JobField> job_fields() { return kFields; }
-
 Result<const JobField*> job_field(std::string_view name) {
-  if (name.empty()) return &vacant_job_fields().front();
-  const auto* const found = std::ranges::find(kFields, name, &JobField::name);
-  if (found == kFields.end()) return fail("jobs have no field '{}'", name);
-  return found;
+  for (const std::span<const JobField> table : tables()) {
+    if (const auto found = std::ranges::find(table, name, &JobField::name); found != table.end()) return &*found;
+  }
+  return fail("jobs have no field '{}'", name);
 }
 
 std::vector<const JobField*> all_job_fields() {
   std::vector<const JobField*> fields;
-  for (const std::span<const JobField> table : {job_fields(), vacant_job_fields()}) {
+  for (const std::span<const JobField> table : tables()) {
     for (const JobField& field : table) fields.push_back(&field);
   }
   return fields;

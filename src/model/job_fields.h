@@ -50,7 +50,8 @@ struct JobField {
   Reader order = nullptr;  // What it sorts by, if not by its value.
 };
 
-std::span<const JobField> job_fields();
+std::span<const JobField> step_fields();
+std::span<const JobField> usage_fields();
 
 // Columns of Slurm's for features that Sluice lacks. They have no name, and print what Slurm prints for a job that
 // does not use the feature.
@@ -59,7 +60,7 @@ std::span<const JobField> vacant_job_fields();
 // The empty name gives a field that is always absent.
 Result<const JobField*> job_field(std::string_view name);
 
-// Both tables.
+// Those above, and all the others.
 std::vector<const JobField*> all_job_fields();
 
 }  // namespace sluice

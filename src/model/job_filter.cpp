@@ -48,6 +48,12 @@ std::optional<pb::JobRef> parse_job_ref(std::string_view text) {
     ref.set_step(std::string{text.substr(dot + 1)});
     text = text.substr(0, dot);
   }
+  if (const auto [id, offset] = split_once(text, '+'); id.size() < text.size()) {
+    const auto number = parse_number<std::uint32_t>(offset);
+    if (!number || id.contains('_')) return std::nullopt;
+    ref.set_het_offset(*number);
+    text = id;
+  }
   const std::size_t underscore = text.find('_');
   const auto id = parse_number<std::uint32_t>(text.substr(0, underscore));
   if (!id || *id == 0) return std::nullopt;

@@ -12,7 +12,7 @@
 
 namespace sluice {
 
-// 12, 12_3, 12_[1-5], 12_* or any of them with .batch or a step's number.
+// 12, 12+1, 12_3, 12_[1-5], 12_* or any of them with .batch or a step's number.
 std::optional<pb::JobRef> parse_job_ref(std::string_view text);
 
 class JobMatcher {

@@ -5,6 +5,8 @@
 #include "base/files.h"
 #include "base/format.h"
 #include "model/job_words.h"
+#include "model/step.h"
+#include "model/usage.h"
 
 namespace sluice {
 namespace {
@@ -15,12 +17,11 @@ bool ended_by_itself(const pb::Outcome& outcome) {
   return outcome.kind() == pb::Outcome::EXITED || outcome.kind() == pb::Outcome::NOT_STARTED;
 }
 
-pb::JobState batch_step_state(const Job& job) {
-  const pb::Run& run = job.record.run();
-  if (job.is_on_nodes() || job.record.state() == pb::JOB_OUT_OF_MEMORY) return job.record.state();
-  if (!run.has_outcome() || !ended_by_itself(run.outcome())) return pb::JOB_CANCELLED;
-  if (run.outcome().kind() == pb::Outcome::NOT_STARTED || run.outcome().exit_status() != 0) return pb::JOB_FAILED;
-  return run.outcome().signal() != 0 ? pb::JOB_CANCELLED : pb::JOB_COMPLETED;
+template <class Amount>
+Amount total(const pb::Step& step, Amount (pb::Share::*amount)() const) {
+  Amount sum = 0;
+  for (const pb::Share& share : step.shares()) sum += (share.*amount)();
+  return sum;
 }
 
 bool has_failed(pb::JobState state) {
@@ -29,6 +30,10 @@ bool has_failed(pb::JobState state) {
 }
 
 }  // namespace
+
+std::int64_t status_of(const pb::Outcome& outcome) {
+  return (outcome.exit_status() * Value::kStatusBase) + outcome.signal();
+}
 
 const pb::Details& JobView::details() {
   // Jobs that were submitted alike share their details, and are mostly listed together.
@@ -65,14 +70,20 @@ std::string JobView::range_text() const {
   return job_->array_throttle > 0 ? format("{}%{}", text, job_->array_throttle) : text;
 }
 
+std::string JobView::step_suffix() const {
+  if (!is_step()) return {};
+  return step().id().has_step() ? '.' + std::to_string(step().id().step()) : ".batch";
+}
+
 Value JobView::label() {
+  if (record().has_het()) return keep(job_->label() + step_suffix());
   if (!job_->is_in_array()) return raw_label();
   if (!task()) return keep(format("{}_[{}]", family_id(), range_text()));
-  return keep(std::to_string(family_id()) + '_' + std::to_string(*task()) + (is_step() ? ".batch" : ""));
+  return keep(std::to_string(family_id()) + '_' + std::to_string(*task()) + step_suffix());
 }
 
 Value JobView::raw_label() {
-  if (is_step()) return keep(std::to_string(record().id()) + ".batch");
+  if (is_step()) return keep(std::to_string(record().id()) + step_suffix());
   return {.kind = Kind::kNumber, .number = record().id()};
 }
 
@@ -84,19 +95,19 @@ Value JobView::tasks() {
 std::string_view JobView::partition() const { return row_.partition.empty() ? job_->partition() : row_.partition; }
 
 pb::JobState JobView::state() const {
-  const pb::JobState state = is_step()      ? batch_step_state(*job_)
-                             : in_history() ? record().state()
-                                            : job_->shown_state();
+  pb::JobState state = in_history() ? record().state() : job_->shown_state();
+  if (is_step() && (step().has_end_time() || state != pb::JOB_SUSPENDED)) state = step().state();
   if (!truncates()) return state;
-  const std::int64_t to = query_->history().to();
-  if (has_started() && run().start_time() > to) return pb::JOB_PENDING;
-  if (record().end_time() > to) return has_started() ? pb::JOB_RUNNING : pb::JOB_PENDING;
+  const Time to = to_time(query_->history().to());
+  if (has_started() && to_time(start_time()) > to) return pb::JOB_PENDING;
+  if (end_time() > to) return has_started() ? pb::JOB_RUNNING : pb::JOB_PENDING;
   return state;
 }
 
 Value JobView::state_in_full() {
-  if (is_step() || state() != pb::JOB_CANCELLED || !record().has_cancelled_by()) return keep(state_name(state()));
-  return keep(format("{} by {}", state_name(state()), record().cancelled_by()));
+  const bool is_known = is_step() ? step().has_cancelled_by() : record().has_cancelled_by();
+  if (state() != pb::JOB_CANCELLED || !is_known) return keep(state_name(state()));
+  return keep(format("{} by {}", state_name(state()), is_step() ? step().cancelled_by() : record().cancelled_by()));
 }
 
 void JobView::append_reason(std::string& out) const {
@@ -120,16 +131,23 @@ Value JobView::nodes_or_reason() {
 }
 
 std::int64_t JobView::status() const {
-  const pb::Outcome& outcome = run().outcome();
-  // In history, the signal that stopped a job shows on its step alone.
-  if (in_history() && !is_step() && !ended_by_itself(outcome)) return 0;
-  return (outcome.exit_status() * Value::kStatusBase) + outcome.signal();
+  // Slurm gives this in place of a signal.
+  constexpr std::int64_t kOutOfMemory = 125;
+  if (state() == pb::JOB_OUT_OF_MEMORY) return kOutOfMemory;
+  // In history, the signal that stopped a job shows on its steps alone.
+  if (in_history() && !is_step() && !ended_by_itself(outcome())) return 0;
+  return status_of(outcome());
+}
+
+std::optional<Time> JobView::end_time() const {
+  if (step().has_end_time()) return to_time(step().end_time());
+  return job_->has_ended() ? std::optional{to_time(record().end_time())} : std::nullopt;
 }
 
 std::optional<Time> JobView::start() const {
   if (has_started()) {
     const pb::HistoryQuery& period = query_->history();
-    const Time start = to_time(run().start_time());
+    const Time start = to_time(start_time());
     return truncates() ? std::min(std::max(start, to_time(period.from())), to_time(period.to())) : start;
   }
   if (in_history()) return std::nullopt;
@@ -141,7 +159,7 @@ std::optional<Time> JobView::start() const {
 
 std::optional<Time> JobView::end() const {
   const Time cut = truncates() ? to_time(query_->history().to()) : kNever;
-  if (job_->has_ended()) return std::min(to_time(record().end_time()), cut);
+  if (const std::optional<Time> ended = end_time()) return std::min(*ended, cut);
   if (in_history()) return has_started() && cut <= context_->now ? std::optional{cut} : std::nullopt;
   if (has_started()) return job_->limit_time(context_->now);
   const std::optional<Time> expected = start();
@@ -149,15 +167,19 @@ std::optional<Time> JobView::end() const {
 }
 
 Seconds JobView::elapsed() const {
-  const Seconds whole = job_->elapsed(context_->now);
+  const Seconds whole =
+      is_step() ? std::max(end_time().value_or(context_->now) - to_time(start_time()) - suspended(), Seconds{0})
+                : job_->elapsed(context_->now);
   const std::optional<Time> began = truncates() ? start() : std::nullopt;
   if (!began) return whole;
   return std::clamp(end().value_or(context_->now) - *began, Seconds{0}, whole);
 }
 
 Seconds JobView::suspended() const {
+  if (step().has_end_time()) return Seconds{step().suspended_for()};
   const std::int64_t until = job_->has_ended() ? record().end_time() : epoch_seconds(context_->now);
-  return Seconds{run().suspended_for() + (run().has_suspended_since() ? until - run().suspended_since() : 0)};
+  const std::int64_t present = run().has_suspended_since() ? until - run().suspended_since() : 0;
+  return Seconds{run().suspended_for() + present - step().suspended_for()};
 }
 
 Seconds JobView::waited_since(std::int64_t time) const {
@@ -166,16 +188,20 @@ Seconds JobView::waited_since(std::int64_t time) const {
   return Seconds{std::max<std::int64_t>(until - time, 0)};
 }
 
-std::string_view JobView::node_list() const { return is_step() ? batch_host() : run().node_list(); }
+std::string_view JobView::node_list() const { return is_step() ? step().node_list() : run().node_list(); }
+
+std::uint32_t JobView::node_count() const {
+  return is_step() ? static_cast<std::uint32_t>(step().shares_size()) : job_->node_count();
+}
 
 std::string_view JobView::batch_host() const {
   return run().shares().empty() ? std::string_view{} : run().shares(0).node();
 }
 
-std::uint32_t JobView::cpu_count() const { return is_step() ? run().shares(0).cpus() : job_->cpu_count(); }
+std::uint32_t JobView::cpu_count() const { return is_step() ? total(step(), &pb::Share::cpus) : job_->cpu_count(); }
 
 std::uint32_t JobView::task_count() const {
-  if (is_step()) return 1;
+  if (is_step()) return sluice::task_count(step());
   return request().has_tasks() ? request().tasks() : node_count() * std::max(request().tasks_per_node(), 1U);
 }
 
@@ -193,11 +219,21 @@ Value JobView::requested_resources() {
 
 Value JobView::allocated_resources() {
   if (!has_started()) return {};
-  return resources(cpu_count(), is_step() ? run().shares(0).memory() : job_->memory(), node_count());
+  return resources(cpu_count(), is_step() ? total(step(), &pb::Share::memory) : job_->memory(), node_count());
 }
 
-const pb::Usage* JobView::usage() const {
-  return query_->history().steps() && run().outcome().has_usage() ? &run().outcome().usage() : nullptr;
+const pb::Usage* JobView::usage() {
+  if (!query_->history().steps() && !query_->measure()) return nullptr;
+  const pb::Usage* own = outcome().has_usage() ? &outcome().usage() : nullptr;
+  if (is_step()) return step().has_end_time() || query_->measure() ? own : nullptr;
+
+  if (!job_->runs_script()) own = nullptr;
+  if (!run().steps_outcome().has_usage()) return own;
+  if (!std::exchange(usage_is_summed_, true)) {
+    summed_usage_ = run().steps_outcome().usage();
+    if (own != nullptr) add_usage(summed_usage_, *own);
+  }
+  return &summed_usage_;
 }
 
 const std::string& JobView::as_given(Stream stream) {
@@ -206,7 +242,7 @@ const std::string& JobView::as_given(Stream stream) {
 }
 
 Value JobView::path(Stream stream) {
-  if (stream == Stream::kError && as_given(stream).empty()) return {};
+  if (!job_->has_script() || (stream == Stream::kError && as_given(stream).empty())) return {};
   std::optional<Job> one_task;
   if (row_.task) one_task.emplace(*job_).record.set_array_index(*row_.task);
   const StreamPaths paths = stream_paths(one_task ? *one_task : *job_, details());
@@ -215,7 +251,7 @@ Value JobView::path(Stream stream) {
 }
 
 Value JobView::pattern(Stream stream) {
-  if (query_->expand_patterns() || !as_given(stream).contains('%')) return path(stream);
+  if (query_->expand_patterns() || !job_->has_script() || !as_given(stream).contains('%')) return path(stream);
   return keep(path_from(details().work_dir(), as_given(stream)));
 }
 

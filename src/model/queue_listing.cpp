@@ -14,12 +14,18 @@ Result<> list_queue(const pb::ListJobs& query, const ListingContext& context, st
   TRY_ASSIGN(RowMaker maker, RowMaker::compile(query, context, sink));
   TRY_ASSIGN(RowOrder order, RowOrder::compile(query, jobs.size()));
 
-  std::vector<Row> rows;
+  std::vector<ListedRow> rows;
   rows.reserve(jobs.size());
-  const auto add = [&](const Row& row) { order.add(maker.view(rows.emplace_back(row))); };
-  const auto add_parts = [&](Row row) {
+  const auto add = [&](const ListedRow& row) { order.add(maker.view(rows.emplace_back(row))); };
+  const auto add_parts = [&](ListedRow row) {
     const Job& job = *row.snapshot->job;
-    row.is_step = query.only_steps();
+    if (query.only_steps()) {
+      for (const StepPtr& step : *row.snapshot->steps) {
+        row.step = step.get();
+        add(row);
+      }
+      return;
+    }
     if (!query.row_per_partition() || !job.is_pending()) {
       add(row);
       return;
@@ -34,8 +40,7 @@ Result<> list_queue(const pb::ListJobs& query, const ListingContext& context, st
     prefetch_ahead([&](std::size_t distance) {
       return next + distance < jobs.size() ? jobs[next + distance].job.get() : nullptr;
     });
-    const JobSnapshot& snapshot = jobs[next];
-    if (!query.only_steps() || snapshot.job->is_on_nodes()) maker.for_each_row(snapshot, add_parts);
+    maker.for_each_row(jobs[next], add_parts);
     if (rows.size() > kMaxListedRows)
       return fail("the listing has more than {} rows; ask for fewer jobs", kMaxListedRows);
   }

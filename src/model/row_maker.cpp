@@ -28,7 +28,7 @@ RowMaker::RowMaker(const pb::ListJobs& query, const ListingContext& context, con
 }
 
 Result<RowMaker> RowMaker::compile(const pb::ListJobs& query, const ListingContext& context, const RowSink& sink) {
-  if (std::max(query.fields_size(), query.tests_size()) > std::ssize(job_fields()) + 1) {
+  if (std::max(query.fields_size(), query.tests_size()) > std::ssize(all_job_fields())) {
     return fail("a listing names more fields than jobs have");
   }
   RowMaker maker{query, context, sink};
@@ -50,7 +50,7 @@ bool RowMaker::passes_tests(const JobSnapshot& snapshot) {
   });
 }
 
-void RowMaker::append_cells(std::string& cells, const Row& row) {
+void RowMaker::append_cells(std::string& cells, const ListedRow& row) {
   view_.move_to(row);
   for (const JobField::Reader read : readers_) append_value(cells, read(view_));
 }

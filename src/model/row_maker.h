@@ -21,18 +21,18 @@ class RowMaker {
   void for_each_row(const JobSnapshot& snapshot, Visit visit) {
     if (!tests_.empty() && !passes_tests(snapshot)) return;
     if (!snapshot.job->is_task_range() || !view_.query().expand_arrays()) {
-      visit(Row{&snapshot});
+      visit(ListedRow{&snapshot});
       return;
     }
-    snapshot.job->task_range().for_each([&](std::uint32_t task) { visit(Row{&snapshot, task}); });
+    snapshot.job->task_range().for_each([&](std::uint32_t task) { visit(ListedRow{&snapshot, task}); });
   }
 
-  JobView& view(const Row& row) {
+  JobView& view(const ListedRow& row) {
     view_.move_to(row);
     return view_;
   }
 
-  void append_cells(std::string& cells, const Row& row);
+  void append_cells(std::string& cells, const ListedRow& row);
 
   // The part of the listing that is being filled. It takes whole rows only.
   std::string& part() { return *part_.mutable_cells(); }

@@ -22,10 +22,12 @@ Result<HistoryCursor> HistoryCursor::open(Database& database, const pb::ListJobs
   if (!filter.jobs().empty()) {
     for (const pb::JobRef& ref : filter.jobs()) {
       if (ref.id() >= INT32_MAX) continue;
-      TRY(
-          database.run("SELECT key, uid FROM runs WHERE (key >= ?1 << 32 AND key < (?1 + 1) << 32 OR first_id = ?1) "
-                       "AND ifnull(end_time, ?2) >= ?2 AND submit_time <= ?3",
-                       {std::int64_t{ref.id()}, from, to}, take));
+      // The rest of a heterogeneous job is found by its first id.
+      TRY(database.run(
+          "SELECT key, uid FROM runs WHERE (key >= ?1 << 32 AND key < (?1 + 1) << 32 OR first_id = ?1 OR first_id IN "
+          "(SELECT first_id FROM runs WHERE ?4 AND key >= ?1 << 32 AND key < (?1 + 1) << 32)) "
+          "AND ifnull(end_time, ?2) >= ?2 AND submit_time <= ?3",
+          {std::int64_t{ref.id()}, from, to, std::int64_t{query.history().whole_het_jobs() ? 1 : 0}}, take));
     }
   } else if (!filter.uids().empty()) {
     for (const std::int64_t uid : filter.uids()) {
@@ -72,6 +74,17 @@ Result<JobPtr> HistoryCursor::next() {
   JobPtr job = std::move(page_.back());
   page_.pop_back();
   return job;
+}
+
+Result<std::vector<pb::Step>> HistoryCursor::steps(const Job& job, std::uint32_t first, std::uint32_t last) {
+  const std::int64_t run = row_key(key_of(job));
+  std::vector<pb::Step> page;
+  TRY(database_->run("SELECT step FROM steps WHERE run = ? AND number BETWEEN ? AND ? ORDER BY number LIMIT 128",
+                     {run, std::int64_t{first}, std::int64_t{last}}, [&](const Row& row) -> Result<> {
+                       TRY_ASSIGN(page.emplace_back(), decode_step(run, row.bytes(0)));
+                       return {};
+                     }));
+  return page;
 }
 
 }  // namespace sluice

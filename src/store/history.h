@@ -6,6 +6,7 @@
 
 #include "model/job.h"
 #include "model/listing.pb.h"
+#include "model/step.pb.h"
 #include "store/database.h"
 
 namespace sluice {
@@ -17,6 +18,9 @@ class HistoryCursor {
 
   // In order of id and run. Null at the end.
   Result<JobPtr> next();
+
+  // The first page of a run's steps with numbers in that range, rising.
+  Result<std::vector<pb::Step>> steps(const Job& job, std::uint32_t first, std::uint32_t last);
 
  private:
   explicit HistoryCursor(Database& database) : database_{&database} {}

@@ -82,7 +82,7 @@ Result<> JobQuery::add_jobs(std::string_view list) {
   for (const std::string_view item : split_job_list(list)) {
     std::optional<pb::JobRef> ref = parse_job_ref(item);
     if (!ref) return refuse(item);
-    if (!ref->has_step()) {
+    if (!ref->has_step() && !ref->has_het_offset()) {
       const auto [known, is_new] = places.emplace(ref->id(), filter().jobs_size());
       if (!is_new) {
         merge(*filter().mutable_jobs(known->second), *ref);
@@ -140,11 +140,11 @@ std::string all_state_names() {
   return join(names);
 }
 
-int report_queue_error(Console& console, const Error& error) {
+int report_queue_error(Console& console, const Error& error, std::string_view function) {
   constexpr std::array kOfLoading{message::kBadJobId, message::kNoController, message::kTimedOut};
   if (std::ranges::count(kOfLoading, error.message) == 0) return console.error(error);
   if (!error.hint.empty()) console.hint(error.hint);
-  console.complain(format("slurm_load_jobs error: {}", error.message));
+  console.complain(format("{} error: {}", function, error.message));
   return 1;
 }
 

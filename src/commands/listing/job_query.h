@@ -48,6 +48,6 @@ void add_all(google::protobuf::RepeatedPtrField<std::string>& items, std::string
 std::string all_state_names();
 
 // "slurm_load_jobs error: ...", for the failures that tools expect in those words. Returns the exit status.
-int report_queue_error(Console& console, const Error& error);
+int report_queue_error(Console& console, const Error& error, std::string_view function = "slurm_load_jobs");
 
 }  // namespace sluice

@@ -17,6 +17,14 @@ constexpr std::int64_t kMicrosecondsPerSecond = 1'000'000;
 constexpr auto kResourceNames =
     std::to_array<std::string_view>({"cpu", "mem", "energy", "node", "billing", "fs/disk", "vmem", "pages"});
 
+// Those of generic resources start at 1001. Slurm gives them out as a site names them, which is mostly in this order.
+constexpr auto kGresNames = std::to_array<std::string_view>({"gres/gpu", "gres/gpumem", "gres/gpuutil"});
+
+std::int64_t resource_id(std::string_view name) {
+  if (name.starts_with("gres/")) return std::ranges::find(kGresNames, name) - kGresNames.begin() + 1001;
+  return std::ranges::find(kResourceNames, name) - kResourceNames.begin() + 1;
+}
+
 std::optional<std::int64_t> number_of(const Value& value) {
   return value.is_absent() || value.is_text() ? std::nullopt : std::optional{value.number};
 }
@@ -36,7 +44,7 @@ void write_resource(JsonDocument& json, const Resource& resource) {
   const auto [type, name] = split_once(resource.name, '/');
   json.key("type").text(type);
   json.key("name").text(name);
-  json.key("id").number(std::ranges::find(kResourceNames, resource.name) - kResourceNames.begin() + 1);
+  json.key("id").number(resource_id(resource.name));
   if (resource.amount.is_absent()) {
     json.key("count").number(std::chrono::milliseconds{parse_duration(resource.text).value_or(Seconds{0})}.count());
   } else {

@@ -60,7 +60,8 @@ std::string ValueText::resources(std::string_view list) const {
   std::vector<std::string> items;
   for (const std::string_view item : split(list)) {
     const Resource resource = parse_resource(item);
-    const bool is_size = resource.name == "mem" || (resource.name == "fs/disk" && style_.unit != 0);
+    const bool is_size = resource.name == "mem" || resource.name == "vmem" || resource.name == "gres/gpumem" ||
+                         (resource.name == "fs/disk" && style_.unit != 0);
     items.push_back(is_size ? format("{}={}", resource.name, size(resource.amount)) : std::string{item});
   }
   return join(items);

@@ -8,6 +8,7 @@
 #include "base/time_text.h"
 #include "commands/listing/setters.h"
 #include "commands/output/json.h"
+#include "commands/output/table_options.h"
 
 namespace sluice {
 namespace {
@@ -127,9 +128,13 @@ Result<> set_units(Draft& draft, std::string_view text) {
   return {};
 }
 
-template <TableStyle::Form kForm>
-Result<> set_form(Draft& draft, std::string_view value) {
-  return set_to<&TableStyle::form, kForm>(draft.table, value);
+Result<> set_whole_het_jobs(Draft& draft, std::string_view text) {
+  const bool is_yes = text.empty() || equals_ignoring_case(text, "yes") || equals_ignoring_case(text, "y");
+  if (!is_yes && !equals_ignoring_case(text, "no") && !equals_ignoring_case(text, "n")) {
+    return fail("Invalid --whole-hetjob value \"{}\". Valid values: [yes|no].", text);
+  }
+  draft.query.message().mutable_history()->set_whole_het_jobs(is_yes);
+  return {};
 }
 
 // clang-format off
@@ -165,10 +170,9 @@ constexpr auto kOptions = std::to_array<Option<Draft>>({
     {{"noconvert", 0, kNone, "", "show sizes in the units that they are kept in"},
      [](Draft& draft, std::string_view text) { return set_to<&ValueStyle::converts, false>(draft.values, text); }},
     {{"nodelist", 'N', kRequired, "HOSTS", "only jobs that ran on one of these nodes"}, set_nodes},
-    {{"noheader", 'n', kNone, "", "leave out the headings"},
-     [](Draft& draft, std::string_view text) { return set_to<&TableStyle::headings, false>(draft.table, text); }},
-    {{"parsable", 'p', kNone, "", "end every value with '|', and cut none"}, set_form<TableStyle::Form::kTerminated>},
-    {{"parsable2", 'P', kNone, "", "the same, with no '|' after the last"}, set_form<TableStyle::Form::kSeparated>},
+    kNoHeaderOption<Draft>,
+    kParsableOption<Draft>,
+    kParsable2Option<Draft>,
     {{"partitions", 'r', kRequired, "LIST", "only jobs in these partitions"}, narrow<&Filter::mutable_partitions>},
     {{"qos", 'q', kRequired, "LIST", "only jobs with one of these QOS"}, narrow<&Filter::mutable_qos>},
     {{"reason", 'R', kRequired, "LIST", "only jobs that wait for one of these reasons"}, add_to_list<&Draft::reasons>},
@@ -184,6 +188,8 @@ constexpr auto kOptions = std::to_array<Option<Draft>>({
     {{"user", 'u', kRequired, "LIST", "only these users' jobs"}, add_users},
     {{"verbose", 'v', kNone, "", "say which period is searched"}, set_to<&Draft::verbose>},
     {{"wckeys", 'W', kRequired, "LIST", "only jobs with these keys"}, narrow<&Filter::mutable_wckeys>},
+    {{"whole-hetjob", 0, kOptional, "yes|no", "whether any id of a heterogeneous job brings all of it, or none does"},
+     set_whole_het_jobs},
 
     {{"fields", 0, kRequired}, add_to_list<&Draft::fields>},
     {{"gid", 0, kRequired}, narrow<&Filter::mutable_groups>},
@@ -193,7 +199,6 @@ constexpr auto kOptions = std::to_array<Option<Draft>>({
     {{"federation"}, moot},
     {{"local"}, moot},
     {{"use-local-uid"}, moot},
-    {{"whole-hetjob", 0, kOptional}, moot},
     {{"associations", 'x', kRequired}},
     {{"completion", 'c'}},
     {{"env-vars"}},

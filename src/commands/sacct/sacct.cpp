@@ -1,84 +1,20 @@
 // sacct: jobs and their steps, from the controller's store.
-#include <algorithm>
-#include <optional>
-
-#include "base/text.h"
 #include "base/time_text.h"
 #include "commands/commands.h"
-#include "commands/listing/name_list.h"
+#include "commands/listing/field_table.h"
 #include "commands/sacct/history_json.h"
 #include "commands/sacct/options.h"
-#include "model/job_fields.h"
 #include "model/messages.h"
 #include "wire/client.h"
 
 namespace sluice {
 namespace {
 
-using Fields = std::vector<const JobField*>;
-
-Fields sacct_fields() {
-  Fields fields = all_job_fields();
-  std::erase_if(fields, [](const JobField* field) { return field->sacct.name.empty(); });
-  std::ranges::sort(fields, name_less, [](const JobField* field) { return field->sacct.name; });
-  return fields;
-}
-
-struct Selection {
-  Fields fields;
-  std::vector<TableColumn> columns;
-};
-
-// A name may be shortened, and then means the first field that starts so.
-Result<Selection> select_fields(std::string_view list) {
-  const Fields known = sacct_fields();
-  Selection selection;
-  for (const std::string_view item : split(list)) {
-    TRY_ASSIGN(const FieldRequest request, parse_field_request(item));
-    const auto select = [&](const JobField* field) {
-      selection.fields.push_back(field);
-      selection.columns.push_back({field->sacct.name, request.width.value_or(field->sacct.width)});
-    };
-    if (equals_ignoring_case(request.name, "all")) {
-      std::ranges::for_each(known, select);
-      continue;
-    }
-    const auto found = std::ranges::find_if(
-        known, [&](const JobField* field) { return starts_with_ignoring_case(field->sacct.name, request.name); });
-    if (request.name.empty() || found == known.end()) {
-      return refuse(format("Invalid field requested: \"{}\"", request.name), "`sacct --helpformat` lists the fields");
-    }
-    select(*found);
-  }
-  return selection;
-}
-
-bool is_never_cut(const Value& value) {
-  return value.kind == Value::Kind::kNumber || value.kind == Value::Kind::kDuration;
-}
-
 Result<> print_table(Console& console, SacctOptions& options) {
-  TRY_ASSIGN(const Selection selection, select_fields(options.fields));
-  JobQuery& query = options.query;
-  const std::size_t is_step = query.want("IsStep");
-  std::vector<std::size_t> places;
-  for (const JobField* field : selection.fields) places.push_back(query.want(field->name));
-
-  std::optional<Table> table;
-  ValueText text{options.values};
-  const auto print_row = [&](Cells cells) {
-    for (auto place = places.begin(); const JobField* field : selection.fields) {
-      const Value& value = cells[*place++];
-      if (!covers(field->sacct.scope, cells[is_step].number != 0)) {
-        table->add("");
-      } else if (is_never_cut(value)) {
-        table->add_whole(text(value));
-      } else {
-        table->add(text(value, field->sacct.absent));
-      }
-    }
-  };
-  return query.fetch([&](std::string_view) { table.emplace(console, options.table, selection.columns); }, print_row);
+  TRY_ASSIGN(auto items, FieldMenu{all_job_fields()}.choose(options.fields));
+  FieldTable table{options.query, std::move(items), options.values};
+  return options.query.fetch([&](std::string_view) { table.begin(console, options.table); },
+                             [&](Cells cells) { table.add_row(cells); });
 }
 
 // A script is kept for as long as the controller holds its job.
@@ -118,9 +54,7 @@ int run_sacct(Console& console, Words words) {
   auto options = read_sacct_options(console, words);
   if (!options) return options.error();
   if (options->help_format) {
-    std::vector<std::string_view> names;
-    for (const JobField* field : sacct_fields()) names.push_back(field->sacct.name);
-    print_names(console, std::move(names));
+    FieldMenu{all_job_fields()}.print(console);
     return 0;
   }
   Result<> listed = list(console, *options, words);

@@ -23,7 +23,7 @@ constexpr Synopsis kSynopsis{
     .about =
         "Shows and changes jobs and nodes. With no COMMAND it reads commands from standard input.\n\n"
         "Commands:\n"
-        "  show job|node|partition|licenses [NAME]   describe one or all\n"
+        "  show job|step|node|partition|lic [NAME]   describe one or all\n"
         "  show config                               list the settings in force\n"
         "  show hostnames|hostlist[sorted] LIST      expand or fold a list of hosts\n"
         "  update JobId=JOBS KEY=VALUE...            change jobs: TimeLimit, Partition, Dependency...\n"

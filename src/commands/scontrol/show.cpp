@@ -72,6 +72,7 @@ struct Entity {
 constexpr auto kEntities = std::to_array<Entity>({
     {"jobs", 1, show_jobs, true},
     {"jobid", 4, show_jobs, true},
+    {"steps", 2, show_steps, true},
     {"nodes", 1, show_nodes, true},
     {"nodename", 5, show_nodes, true},
     {"partitions", 2, show_partitions, true},
@@ -94,7 +95,6 @@ constexpr auto kEntities = std::to_array<Entity>({
     {"frontendname", 2},
     {"resources", 4},
     {"slurmd", 2},
-    {"steps", 2},
     {"topoconf", 5},
     {"topology", 1},
 });

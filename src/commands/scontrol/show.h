@@ -16,6 +16,7 @@ struct ShowStyle {
 };
 
 int show_jobs(Console& console, const ShowStyle& style, std::string_view name);
+int show_steps(Console& console, const ShowStyle& style, std::string_view name);
 int show_nodes(Console& console, const ShowStyle& style, std::string_view name);
 int show_partitions(Console& console, const ShowStyle& style, std::string_view name);
 int show_config(Console& console, const ShowStyle& style, std::string_view name);

@@ -1,4 +1,4 @@
-// scontrol show job.
+// scontrol show job, and show step.
 #include <array>
 #include <vector>
 
@@ -14,22 +14,25 @@
 namespace sluice {
 namespace {
 
+enum class Shown : std::uint8_t { kAlways, kInDetail, kWithScript };
+
 struct Line {
-  // Each key is a job's field. Where it is absent, KEY shows "(null)", KEY=TEXT shows the text and KEY? nothing.
-  // Those that are no field stand for features that Sluice lacks.
+  // Each key is a job's field, unless it is written KEY<FIELD. Where it is absent, KEY shows "(null)", KEY=TEXT shows
+  // the text and KEY? nothing. Those that are no field stand for features that Sluice lacks.
   std::string_view keys;
-  bool is_detail = false;
+  Shown shown = Shown::kAlways;
 };
 
 constexpr std::string_view kShares = "Shares";
 
-constexpr auto kLines = std::to_array<Line>({
-    {"JobId ArrayJobId? ArrayTaskId? ArrayTaskThrottle? JobName"},
+constexpr auto kJobLines = std::to_array<Line>({
+    {"JobId ArrayJobId? ArrayTaskId? ArrayTaskThrottle? HetJobId? HetJobOffset? JobName"},
+    {"HetJobIdSet?"},
     {"UserId GroupId MCS_label=N/A"},
     {"Priority Nice Account QOS WCKey?"},
     {"JobState Reason FailedNode? Dependency"},
     {"Requeue Restarts BatchFlag Reboot=0 ExitCode"},
-    {"DerivedExitCode=0:0", true},
+    {"DerivedExitCode", Shown::kInDetail},
     {"RunTime TimeLimit TimeMin=N/A"},
     {"SubmitTime EligibleTime=Unknown"},
     {"AccrueTime=Unknown"},
@@ -43,7 +46,7 @@ constexpr auto kLines = std::to_array<Line>({
     {"ReqTRES"},
     {"AllocTRES"},
     {"Socks/Node=* NtasksPerN:B:S:C CoreSpec=*"},
-    {kShares, true},
+    {kShares, Shown::kInDetail},
     {"MinCPUsNode MinMemoryNode? MinMemoryCPU? MinTmpDiskNode"},
     {"Features Prefer? DelayBoot=00:00:00"},
     {"OverSubscribe Exclusive Contiguous Licenses LicensesAlloc Network"},
@@ -54,28 +57,44 @@ constexpr auto kLines = std::to_array<Line>({
     {"SystemComment?"},
     {"Comment?"},
     {"Extra?"},
-    {"StdErr="},
-    {"StdIn"},
-    {"StdOut"},
+    {"StdErr=", Shown::kWithScript},
+    {"StdIn", Shown::kWithScript},
+    {"StdOut", Shown::kWithScript},
     {"TresPerTask?"},
     {"MailUser? MailType?"},
+});
+
+constexpr auto kStepLines = std::to_array<Line>({
+    {"StepId<StepLabel UserId<Uid StartTime TimeLimit"},
+    {"State<StepState Partition NodeList"},
+    {"Nodes<NodeCount CPUs<NumCPUs Tasks<StepTasks Name<StepName Network"},
+    {"TRES"},
+    {"ResvPorts"},
+    {"CPUFreqReq=Default Dist?"},
+    {"SrunHost:Pid=(null):0"},
+    {"TresPerTask?"},
 });
 
 struct Item {
   std::string_view key;
   std::size_t place = 0;                   // Among a row's cells.
   std::optional<std::string_view> absent;  // Empty if the key is then left out.
+  bool needs_script = false;
   bool ends_line = false;
 };
 
-std::vector<Item> items_to_show(JobQuery& query, bool with_details) {
+std::vector<Item> items_to_show(JobQuery& query, std::span<const Line> lines, bool with_details) {
   std::vector<Item> items;
-  for (const Line& line : kLines) {
-    if (line.is_detail && !with_details) continue;
+  for (const Line& line : lines) {
+    if (line.shown == Shown::kInDetail && !with_details) continue;
     for (const std::string_view word : split(line.keys, " ")) {
-      Item item{.key = word.substr(0, word.find_first_of("=?"))};
-      item.place = query.want(job_field(item.key) ? item.key : "");
-      if (!word.ends_with('?')) item.absent = word == item.key ? "(null)" : word.substr(item.key.size() + 1);
+      const std::string_view names = word.substr(0, word.find_first_of("=?"));
+      const auto [key, other_field] = split_once(names, '<');
+      const std::string_view field = other_field.empty() ? key : other_field;
+      Item item{.key = key,
+                .place = query.want(job_field(field) ? field : ""),
+                .needs_script = line.shown == Shown::kWithScript};
+      if (!word.ends_with('?')) item.absent = word == names ? "(null)" : word.substr(names.size() + 1);
       items.push_back(item);
     }
     items.back().ends_line = true;
@@ -91,14 +110,17 @@ void add_shares(RecordWriter& record, std::string_view shares) {
   }
 }
 
-// Gives the number of jobs.
+// Gives the number of records.
 Result<std::size_t> print_records(Console& console, const ShowStyle& style, JobQuery query) {
-  const std::vector<Item> items = items_to_show(query, style.detail > 0);
+  const auto lines = query.message().only_steps() ? std::span<const Line>{kStepLines} : kJobLines;
+  const std::vector<Item> items = items_to_show(query, lines, style.detail > 0);
+  const std::size_t has_script = query.want("BatchFlag");
   RecordWriter record{console, style.one_line};
   ValueText text;
   std::size_t count = 0;
   const auto print_record = [&](Cells cells) {
     for (const Item& item : items) {
+      if (item.needs_script && cells[has_script].number == 0) continue;
       const Value& value = cells[item.place];
       if (item.key == kShares) {
         add_shares(record, value.text);
@@ -114,33 +136,56 @@ Result<std::size_t> print_records(Console& console, const ShowStyle& style, JobQ
   return count;
 }
 
-}  // namespace
+// What differs between jobs and steps, beside the lines.
+struct Subject {
+  std::string_view word;
+  QueueDocument document;
+  std::string_view title;
+  std::string_view if_none;
+};
 
-int show_jobs(Console& console, const ShowStyle& style, std::string_view name) {
+int show_records(Console& console, const ShowStyle& style, std::string_view name, const Subject& subject) {
   JobQuery query;
   if (!query.add_jobs(name) || !query.add_states("all")) {
-    console.complain(format("scontrol_print_job error: {}", message::kBadJobId));
+    console.complain(format("scontrol_print_{} error: {}", subject.word, message::kBadJobId));
     return 1;
   }
+  const bool of_steps = subject.document == QueueDocument::kSteps;
+  query.message().set_only_steps(of_steps);
   query.message().set_hidden_partitions(style.all || !name.empty());
   query.message().set_job_must_exist(query.filter().jobs_size() == 1);
   query.sort_by("JobId");
+  if (of_steps) query.sort_by("IsBatchStep", true);
+  const auto report = [&](const Error& error) {
+    return report_queue_error(console, error, of_steps ? "slurm_get_job_steps" : "slurm_load_jobs");
+  };
 
   if (style.json) {
-    std::vector<std::string> words{"--json", "show", "job"};
+    std::vector<std::string> words{"--json", "show", std::string{subject.word}};
     if (!name.empty()) words.emplace_back(name);
-    const Result<> printed = print_queue_json(console, std::move(query), QueueDocument::kJobs, words);
-    return printed ? 0 : report_queue_error(console, printed.error());
+    const Result<> printed = print_queue_json(console, std::move(query), subject.document, words);
+    return printed ? 0 : report(printed.error());
   }
   const Result<std::size_t> count = print_records(console, style, std::move(query));
-  if (!count) return report_queue_error(console, count.error());
+  if (!count) return report(count.error());
   if (*count > 0) return 0;
   if (name.empty()) {
-    console.print("No jobs in the system\n");
+    console.print(subject.if_none);
     return 0;
   }
-  console.complain(format("Job {} not found", name));
+  console.complain(format("{} {} not found", subject.title, name));
   return 1;
+}
+
+}  // namespace
+
+int show_jobs(Console& console, const ShowStyle& style, std::string_view name) {
+  return show_records(console, style, name, {"job", QueueDocument::kJobs, "Job", "No jobs in the system\n"});
+}
+
+int show_steps(Console& console, const ShowStyle& style, std::string_view name) {
+  return show_records(console, style, name,
+                      {"step", QueueDocument::kSteps, "Job step", "No job steps in the system\n"});
 }
 
 }  // namespace sluice

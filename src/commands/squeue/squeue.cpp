@@ -50,13 +50,9 @@ Result<> select_by_id(JobQuery& query, const SqueueOptions& options) {
   if (const Result<> added = query.add_jobs(options.steps.value_or("")); !added) {
     return fail("Invalid job_step id: {}", added.error().message);
   }
-  // The batch step is a job's only one.
-  auto& refs = *query.filter().mutable_jobs();
-  const auto is_other_step = [](const pb::JobRef& ref) { return ref.has_step() && ref.step() != "batch"; };
-  if (options.steps) refs.erase(std::remove_if(refs.begin(), refs.end(), is_other_step), refs.end());
 
   const bool names_jobs = !options.jobs.value_or("").empty() || !options.steps.value_or("").empty();
-  if (names_jobs && refs.empty()) query.take_nothing();
+  if (names_jobs && query.filter().jobs().empty()) query.take_nothing();
   query.message().set_hidden_partitions(options.hidden_partitions || names_jobs);
   return {};
 }

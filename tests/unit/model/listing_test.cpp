@@ -2,6 +2,7 @@
 #include <rapidcheck.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <tuple>
 
@@ -9,6 +10,8 @@
 #include "model/job_fields.h"
 #include "model/job_filter.h"
 #include "model/job_listing.h"
+#include "model/step.h"
+#include "model/usage.h"
 
 namespace sluice {
 namespace {
@@ -79,6 +82,14 @@ class Listing {
     return *this;
   }
 
+  pb::Step& add_step(pb::StoredJob& job, std::uint32_t number) {
+    query.mutable_history()->set_steps(true);
+    job.mutable_record()->mutable_run()->set_steps_begun(number + 1);
+    pb::Step& step = steps[{job.record().id(), number}];
+    step.mutable_id()->set_step(number);
+    return step;
+  }
+
   // A line for each row, with spaces between its cells.
   Lines of(const std::vector<pb::StoredJob>& stored) {
     std::vector<JobSnapshot> jobs;
@@ -90,7 +101,12 @@ class Listing {
       return parts < parts_wanted;
     };
     auto next = jobs.begin();
-    const HistorySource source = [&] { return next != jobs.end() ? next++->job : nullptr; };
+    const auto one_step = [&](const Job& job, std::uint32_t first, std::uint32_t last) {
+      const auto found = steps.lower_bound({job.record.id(), first});
+      const bool is_asked_for = found != steps.end() && found->first <= std::pair{job.record.id(), last};
+      return is_asked_for ? std::vector{found->second} : std::vector<pb::Step>{};
+    };
+    const HistorySource source{[&] { return next != jobs.end() ? next++->job : nullptr; }, one_step};
     const Result<> listed =
         query.has_history() ? list_history(query, context, source, sink) : list_queue(query, context, jobs, sink);
     return listed ? lines : Lines{listed.error().message};
@@ -98,6 +114,7 @@ class Listing {
 
   pb::ListJobs query;
   ListingContext context{.now = to_time(kNow), .viewer_uid = kOwner};
+  std::map<std::pair<std::uint32_t, std::uint32_t>, pb::Step> steps;
   int parts = 0;
   int parts_wanted = 1000;
 
@@ -150,7 +167,8 @@ TEST(JobRefs, TakeWhatSqueuePrintsAndRefuseTheRest) {
   EXPECT_EQ(unpack(parse_job_ref("12_[4-9%2]").value().indices()).to_string(), "4-9");
   EXPECT_EQ(parse_job_ref("12_3.batch").value().step(), "batch");
   EXPECT_TRUE(parse_job_ref("12_*").value().indices().empty());
-  for (const char* text : {"", "0", "-1", "12_", "12_x", "12.", "12.x", "12 ", "99999999999"}) {
+  for (const char* text :
+       {"", "0", "-1", "12_", "12_x", "12.", "12.x", "12+", "12+1_2", "12_1+2", "12 ", "99999999999"}) {
     EXPECT_FALSE(parse_job_ref(text)) << text;
   }
 }
@@ -260,6 +278,63 @@ TEST(History, ShowsTheSignalThatStoppedAJobOnItsStepAlone) {
   Listing listing{"Label,JobState,ExitCode"};
   listing.query.mutable_history()->set_steps(true);
   EXPECT_EQ(listing.of({job}), (Lines{"1 TIMEOUT 0", "1.batch CANCELLED 15"}));
+}
+
+TEST(History, ShowsTheStepsThatAreNamedAndNeverTheUnlisted) {
+  Listing listing{"Label"};
+  pb::StoredJob job = ended(1);
+  for (const std::uint32_t number : {0U, 1U, 2U, kFirstUnlistedStep}) listing.add_step(job, number);
+  EXPECT_EQ(listing.of({job}), (Lines{"1", "1.batch", "1.0", "1.1", "1.2"}));
+  EXPECT_EQ(listing.name("1.2").name("1.0").name("1.2").name("1.2147483648").of({job}), (Lines{"1.0", "1.2"}));
+
+  job.mutable_record()->mutable_terms()->set_ends_with(pb::Terms::FIRST_STEP);
+  EXPECT_EQ(listing.name("1").of({job}), (Lines{"1", "1.0", "1.1", "1.2"}));
+}
+
+TEST(History, KeepsAJobWithItsStepsWhenTheyOverflowABatch) {
+  Listing listing{"Label,JobName"};
+  std::vector jobs{ended(6), task(7, 5, 2), task(8, 5, 1)};
+  for (std::uint32_t number = 0; number < 3; ++number)
+    listing.add_step(jobs[1], number).mutable_name()->resize(9 << 20);
+  Lines labels;
+  for (const std::string& line : listing.of(jobs)) labels.emplace_back(split_once(line, ' ').before);
+  EXPECT_EQ(labels, (Lines{"6", "6.batch", "5_2", "5_2.batch", "5_2.0", "5_2.1", "5_2.2", "5_1", "5_1.batch"}));
+}
+
+TEST(History, SumsAJobsCpuTimeAndSpreadsAStepsMemory) {
+  Listing listing{"Label,TotalCPU,AveRSS,MaxRSSNode,TRESUsageInMaxTask"};
+  pb::StoredJob job = ended(1);
+  pb::Step& step = listing.add_step(job, 0);
+  step.set_end_time(300);
+  pb::Usage& usage = *step.mutable_outcome()->mutable_usage();
+  usage.set_tasks(2);
+  usage.set_user_microseconds(40);
+  add_to_spread(*usage.mutable_peak_resident_bytes(), 100, 0, "n1");
+  add_to_spread(*usage.mutable_peak_resident_bytes(), 300, 1, "n2");
+  pb::Run& run = *job.mutable_record()->mutable_run();
+  *run.mutable_steps_outcome() = step.outcome();
+  run.mutable_outcome()->mutable_usage()->set_system_microseconds(2);
+  EXPECT_EQ(listing.of({job}), (Lines{"1 42 200 n2 mem=1", "1.batch 2 - - -", "1.0 40 200 n2 mem=1"}));
+}
+
+TEST(History, TakesTheFirstIdOfAHeterogeneousJobForAllOfIt) {
+  std::vector jobs{ended(5), ended(6), ended(7)};
+  for (pb::StoredJob& job : jobs) {
+    job.mutable_record()->mutable_het()->set_size(3);
+    job.mutable_record()->mutable_het()->set_offset(job.record().id() - 5);
+  }
+  const auto named = [&](std::string_view name, std::optional<bool> whole = {}) {
+    Listing listing{"Label"};
+    if (whole) listing.query.mutable_history()->set_whole_het_jobs(*whole);
+    return join(listing.during(0, kNow).name(name).of(jobs));
+  };
+  EXPECT_EQ(named("5"), "5+0,5+1,5+2");
+  EXPECT_EQ(named("5+0"), "5+0");
+  EXPECT_EQ(named("5+2"), "5+2");
+  EXPECT_EQ(named("6"), "5+1");
+  EXPECT_EQ(named("6+1"), "");
+  EXPECT_EQ(named("6", true), "5+0,5+1,5+2");
+  EXPECT_EQ(named("5", false), "5+0");
 }
 
 }  // namespace
