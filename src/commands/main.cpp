@@ -19,6 +19,7 @@ constexpr auto kCommands = std::to_array<Command>({
     {"scontrol", sluice::run_scontrol},
     {"sinfo", sluice::run_sinfo},
     {"squeue", sluice::run_squeue},
+    {"sstat", sluice::run_sstat},
 });
 
 }  // namespace

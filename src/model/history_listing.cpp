@@ -151,7 +151,7 @@ Result<> list_history(const pb::ListJobs& query, const ListingContext& context, 
       batch.begin_job(row);
       if (choice.itself) batch.add(row);
       if (!query.history().steps() || choice.job->record.run().shares().empty()) return;
-      if (choice.batch_step && choice.job->runs_script()) {
+      if (choice.batch_step && choice.job->has_script()) {
         describe_batch_step(*choice.job, batch_step);
         row.step = &batch_step;
         batch.add(row);

@@ -78,9 +78,6 @@ struct Job {
   [[nodiscard]] JobId het_leader() const { return JobId{record.id() - record.het().offset()}; }
   [[nodiscard]] std::uint32_t het_size() const { return record.has_het() ? record.het().size() : 1; }
 
-  // Of a heterogeneous job, only the first component does.
-  [[nodiscard]] bool runs_script() const { return has_script() && record.het().offset() == 0; }
-
   // What it was given, or before that, the least that it asks for.
   [[nodiscard]] std::uint32_t node_count() const;
   [[nodiscard]] std::uint32_t cpu_count() const;

@@ -179,7 +179,7 @@ constexpr auto kFields = std::to_array<JobField>({
     {"Requeue", {"Requeue", 0, "REQUEUE"}, {}, [](View v) { return number(v.terms().requeue()); }},
     {"Restarts", {"RestartCnt", 0, "RESTART_COUNT"}, {"Restarts", 8},
      [](View v) { return number(v.record().restarts()); }},
-    {"BatchFlag", {"BatchFlag", 0, "BATCH_FLAG"}, {}, [](View v) { return number(v.job().has_script()); }},
+    {"BatchFlag", {"BatchFlag", 0, "BATCH_FLAG"}, {}, [](View v) { return number(v.job().is_batch()); }},
     {"ExitCode", {"exit_code", 0, "EXIT_CODE"}, {"ExitCode", 8, kBoth},
      [](View v) { return number(v.status(), kStatus); }},
     {"DerivedExitCode", {"DerivedEC", 0, "DERIVED_EC"}, {"DerivedExitCode", 15},

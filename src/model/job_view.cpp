@@ -227,7 +227,7 @@ const pb::Usage* JobView::usage() {
   const pb::Usage* own = outcome().has_usage() ? &outcome().usage() : nullptr;
   if (is_step()) return step().has_end_time() || query_->measure() ? own : nullptr;
 
-  if (!job_->runs_script()) own = nullptr;
+  if (!job_->has_script()) own = nullptr;
   if (!run().steps_outcome().has_usage()) return own;
   if (!std::exchange(usage_is_summed_, true)) {
     summed_usage_ = run().steps_outcome().usage();
@@ -242,7 +242,7 @@ const std::string& JobView::as_given(Stream stream) {
 }
 
 Value JobView::path(Stream stream) {
-  if (!job_->has_script() || (stream == Stream::kError && as_given(stream).empty())) return {};
+  if (!job_->is_batch() || (stream == Stream::kError && as_given(stream).empty())) return {};
   std::optional<Job> one_task;
   if (row_.task) one_task.emplace(*job_).record.set_array_index(*row_.task);
   const StreamPaths paths = stream_paths(one_task ? *one_task : *job_, details());
@@ -251,7 +251,7 @@ Value JobView::path(Stream stream) {
 }
 
 Value JobView::pattern(Stream stream) {
-  if (query_->expand_patterns() || !job_->has_script() || !as_given(stream).contains('%')) return path(stream);
+  if (query_->expand_patterns() || !job_->is_batch() || !as_given(stream).contains('%')) return path(stream);
   return keep(path_from(details().work_dir(), as_given(stream)));
 }
 

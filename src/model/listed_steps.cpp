@@ -22,7 +22,7 @@ pb::JobState state_after(const pb::Run& run) {
 }
 
 bool script_is_running(const Job& job) {
-  return job.runs_script() && job.is_on_nodes() && !job.record.run().awaits_steps();
+  return job.has_script() && job.is_on_nodes() && !job.record.run().awaits_steps();
 }
 
 bool has_one_of(const Job& job, const IndexSet& indices) {
