@@ -11,15 +11,17 @@ sluice_library(wire sluice_model)
 sluice_library(daemon sluice_wire spdlog::spdlog)
 target_include_directories(sluice_daemon SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
 sluice_library(controller sluice_store sluice_daemon)
-# The supervisor is static and uses nothing of daemon/, so only the agent's program links that.
+# The supervisor is static and uses neither daemon/ nor hwloc, so only the agent's program links those.
 sluice_library(node sluice_wire)
+target_include_directories(sluice_node SYSTEM PRIVATE ${hwloc_INCLUDE_DIRS})
 sluice_library(commands sluice_wire)
 target_include_directories(sluice_commands SYSTEM PUBLIC ${RAPIDJSON_INCLUDE_DIR})
 sluice_library(local sluice_commands sluice_controller sluice_node sluice_config PkgConfig::hwloc)
 
 sluice_program(sluice MAIN commands/main.cpp LIBRARIES sluice_commands FOLDER bin STATIC)
 sluice_program(sluiced MAIN local/main.cpp LIBRARIES sluice_local FOLDER libexec/sluice)
-sluice_program(sluice-agent MAIN node/agent_main.cpp LIBRARIES sluice_node sluice_daemon FOLDER libexec/sluice)
+sluice_program(sluice-agent MAIN node/agent_main.cpp LIBRARIES sluice_node sluice_daemon PkgConfig::hwloc
+  FOLDER libexec/sluice)
 sluice_program(sluice-supervisor MAIN node/supervisor_main.cpp LIBRARIES sluice_node FOLDER libexec/sluice STATIC)
 
 foreach(name sacct sacctmgr sbatch scancel scontrol sinfo squeue)

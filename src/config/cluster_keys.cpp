@@ -4,6 +4,7 @@
 
 #include "base/resource_limits.h"
 #include "config/cluster_words.h"
+#include "config/confinement_keys.h"
 #include "config/gaps.h"
 
 namespace sluice::conf {
@@ -75,8 +76,8 @@ constexpr auto kKeys = std::to_array<Key<ClusterDraft>>({
     {"ControlAddr", &gap::kNetwork},
     {.name = "ControlMachine", .read = read_controller},
     {"CoreSpecPlugin", &gap::kRetired},
-    {"CpuFreqDef", &gap::kBinding},
-    {"CpuFreqGovernors", &gap::kBinding},
+    {.name = "CpuFreqDef", .read = read_default_frequency, .show = show_default_frequency},
+    {.name = "CpuFreqGovernors", .read = read_governors, .show = show_governors},
     {"CredType", &gap::kAuthentication},
     {"CryptoType", &gap::kRetired},
     {"DataParserParameters", &gap::kPlumbing},
@@ -123,8 +124,8 @@ constexpr auto kKeys = std::to_array<Key<ClusterDraft>>({
     {"InactiveLimit", &gap::kSteps, "0 sec|0"},
     {"InteractiveStepOptions", &gap::kSteps},
     {"JobAcctFrequency", &gap::kRetired},
-    {"JobAcctGatherFrequency", &gap::kAccounting},
-    {.name = "JobAcctGatherParams", .read = read_tuning_words},
+    {.name = "JobAcctGatherFrequency", .read = read_sample_interval, .show = show_sample_interval},
+    {.name = "JobAcctGatherParams", .read = read_sampling_words, .show = show_sampling_words},
     {"JobAcctGatherType", &gap::kAccounting, "jobacct_gather/linux"},
     {"JobAcctLogFile", &gap::kRetired},
     {"JobAcctType", &gap::kRetired},
@@ -168,7 +169,7 @@ constexpr auto kKeys = std::to_array<Key<ClusterDraft>>({
     {"MaxTasksPerNode", &gap::kRestriction},
     {"MCSParameters", &gap::kIsolation},
     {"MCSPlugin", &gap::kIsolation, "mcs/none"},
-    {"MemLimitEnforce", &gap::kConfinement, "No|0"},
+    {.name = "MemLimitEnforce", .read = read_memory_enforcement},
     {"MessageTimeout", &gap::kNetwork},
     {"MetricsAuthUsers", &gap::kFeature},
     {"MetricsParameters", &gap::kFeature},
@@ -285,8 +286,8 @@ constexpr auto kKeys = std::to_array<Key<ClusterDraft>>({
     {"SwitchParameters", &gap::kFeature},
     {"SwitchType", &gap::kFeature, "switch/none"},
     {"TaskEpilog", &gap::kGuardProgram, "(null)"},
-    {.name = "TaskPlugin", .harmless = "task/none", .read = read_task_plugins},
-    {"TaskPluginParam", &gap::kBinding},
+    {.name = "TaskPlugin", .read = read_task_plugins, .show = show_task_plugins},
+    {.name = "TaskPluginParam", .read = read_task_parameters, .show = show_task_parameters},
     {"TaskProlog", &gap::kGuardProgram, "(null)"},
     {"TCPTimeout", &gap::kNetwork},
     {"TLSParameters", &gap::kAuthentication},
@@ -300,7 +301,7 @@ constexpr auto kKeys = std::to_array<Key<ClusterDraft>>({
     {"UnkillableStepTimeout", &gap::kLaunch},
     {"UrlParserType", &gap::kPlumbing},
     {"UsePAM", &gap::kRestriction, "No|0"},
-    {"VSizeFactor", &gap::kConfinement, "0 percent|0"},
+    {.name = "VSizeFactor", .read = read_virtual_percent, .show = show_virtual_percent},
     {"WaitTime", &gap::kSteps, "0 sec|0"},
     {"X11Parameters", &gap::kFeature},
 });

@@ -14,6 +14,7 @@ namespace sluice::conf {
 // A Config, and what can be settled only once every line has been read.
 struct ClusterDraft : Config {
   bool has_name = false;
+  bool has_task_plugin = true;                       // Unless TaskPlugin=task/none.
   bool whole_nodes = false;                          // SelectType=select/linear.
   std::optional<std::uint32_t> unpropagated_limits;  // Overrules PropagateResourceLimits.
 };

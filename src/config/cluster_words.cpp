@@ -22,6 +22,11 @@ Result<> consume(ClusterDraft& draft, const Field& /*word*/) {
   return {};
 }
 
+Result<> fill_sockets_in_turn(ClusterDraft& draft, const Field& /*word*/) {
+  draft.confinement.set_fills_sockets_in_turn(true);
+  return {};
+}
+
 constexpr auto enforce_associations = turn_on<&Config::enforce_associations>;
 constexpr auto enforce_qos = turn_on<&Config::enforce_associations, &Config::enforce_qos>;
 
@@ -66,7 +71,7 @@ constexpr auto kSelectWords = std::to_array<Word>({
     {.name = "CR_ONE_TASK_PER_CORE", .read = turn_on<&Config::one_task_per_core>},
     {.name = "CR_LLN", .read = turn_on<&Config::least_loaded_first>},
     {"CR_ALLOCATE_FULL_SOCKET", &gap::kRetired},
-    {"CR_CORE_DEFAULT_DIST_BLOCK", &gap::kBinding},
+    {.name = "CR_CORE_DEFAULT_DIST_BLOCK", .read = fill_sockets_in_turn},
     {"CR_NO_DIST_TOPO_BLOCK", &gap::kTopology},
     {"CR_Pack_Nodes", &gap::kFeature},
     {"ENFORCE_BINDING_GRES", &gap::kGres},
@@ -172,22 +177,12 @@ constexpr auto kSchedulerWords = std::to_array<Word>({
     {"whole_pack", &gap::kFeature},
 });
 
-constexpr auto kTaskPlugins = std::to_array<Word>({
-    {"task/none"},
-    {"none"},
-    {"task/affinity", &gap::kConfinement},
-    {"affinity", &gap::kConfinement},
-    {"task/cgroup", &gap::kConfinement},
-    {"cgroup", &gap::kConfinement},
-});
-
 constexpr auto kTuningWords = std::to_array<Word>({
-    {"Contain", &gap::kConfinement},
-    {"contain_spank", &gap::kConfinement},
+    {"Contain", &gap::kAdoption},
+    {"contain_spank", &gap::kPlugins},
     {"disable_token_creation", &gap::kAuthentication},
     {"enable_nss_slurm", &gap::kFeature},
     {"enable_stepmgr", &gap::kSteps},
-    {"OverMemoryKill", &gap::kConfinement},
     {"rl_enable", &gap::kRateLimit},
     {"ulimit_pam_adopt", &gap::kRestriction},
     {"use_interactive_step", &gap::kSteps},
@@ -237,11 +232,8 @@ Result<> read_scheduler_parameters(ClusterDraft& draft, const Field& field) {
 Result<> read_select_parameters(ClusterDraft& draft, const Field& field) {
   draft.one_task_per_core = false;
   draft.least_loaded_first = false;
+  draft.confinement.clear_fills_sockets_in_turn();
   return apply_loosely(kSelectWords, draft, field, "CR_", "");
-}
-
-Result<> read_task_plugins(ClusterDraft& draft, const Field& field) {
-  return apply_words<ClusterDraft>(kTaskPlugins, draft, field, &gap::kPlugins);
 }
 
 Result<> read_tuning_words(ClusterDraft& draft, const Field& field) {
@@ -272,6 +264,7 @@ std::string show_select_parameters(const ClusterDraft& draft) {
     words.push_back(format("{}{}", granularity_word(draft.granularity), draft.memory_is_consumed ? "_MEMORY" : ""));
   }
   if (draft.one_task_per_core) words.emplace_back("CR_ONE_TASK_PER_CORE");
+  if (draft.confinement.fills_sockets_in_turn()) words.emplace_back("CR_CORE_DEFAULT_DIST_BLOCK");
   if (draft.least_loaded_first) words.emplace_back("CR_LLN");
   return words.empty() ? "NONE" : join(words);
 }

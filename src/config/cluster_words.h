@@ -12,7 +12,6 @@ Result<> read_enforcement(ClusterDraft& draft, const Field& field);
 Result<> read_private_data(ClusterDraft& draft, const Field& field);
 Result<> read_scheduler_parameters(ClusterDraft& draft, const Field& field);
 Result<> read_select_parameters(ClusterDraft& draft, const Field& field);
-Result<> read_task_plugins(ClusterDraft& draft, const Field& field);
 
 // For the lists that tune Slurm's daemons and plugins, of which only a few words matter to users.
 Result<> read_tuning_words(ClusterDraft& draft, const Field& field);

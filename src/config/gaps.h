@@ -18,7 +18,6 @@ inline constexpr Gap kPlumbing{kNoEffect, "it tunes a part of Slurm that Sluice 
 inline constexpr Gap kTuning{kNoEffect, "Sluice schedules at every event, and needs no tuning"};
 
 inline constexpr Gap kBilling{kUnsupported, "usage is not weighted for billing"};
-inline constexpr Gap kBinding{kUnsupported, "tasks are not bound to CPUs, and frequencies are not set"};
 inline constexpr Gap kCompletionLog{kUnsupported, "ended jobs are recorded only for sacct"};
 inline constexpr Gap kFeature{kUnsupported, "Sluice does not have this feature"};
 inline constexpr Gap kGres{kUnsupported, "GPUs and other generic resources are not scheduled"};
@@ -36,7 +35,7 @@ inline constexpr Gap kSteps{kUnsupported, "there are no job steps or interactive
 inline constexpr Gap kTopology{kUnsupported, "jobs are placed without regard to the network"};
 
 inline constexpr Gap kAccountLimits{kNotEnforced, "jobs run whatever the limits of their association or QOS"};
-inline constexpr Gap kConfinement{kNotEnforced, "jobs are not confined to the resources that they were given"};
+inline constexpr Gap kAdoption{kNotEnforced, "processes that reach a node by other ways, such as ssh, join no job"};
 inline constexpr Gap kFrontEnds{kNotEnforced,
                                 "there are no front ends, so their lists of users and groups do not apply"};
 inline constexpr Gap kGuardProgram{kNotEnforced, "the program is not run, so it can neither refuse nor clean up", true};

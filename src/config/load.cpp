@@ -5,6 +5,7 @@
 
 #include "base/files.h"
 #include "base/version.h"
+#include "config/cgroup_file.h"
 #include "config/cluster_keys.h"
 #include "config/gaps.h"
 #include "config/partitions.h"
@@ -53,12 +54,13 @@ class Loader final : public LineSink {
     return {};
   }
 
-  Result<LoadedConfig> finish() && {
+  Result<LoadedConfig> finish(const std::string& name) && {
     if (draft_.first_job_id >= draft_.max_job_id) {
       const Place& place = earlier_.at(earlier_.contains("FirstJobId") ? "FirstJobId" : "MaxJobId").place;
       return place.error(format("FirstJobId={} must be below MaxJobId={}", draft_.first_job_id, draft_.max_job_id));
     }
     settle(draft_);
+    TRY(read_cgroup_file(name, draft_, findings_));
     TRY(nodes_.finish());
     TRY(partitions_.finish(nodes_, draft_));
     draft_.nodes = nodes_.release();
@@ -149,7 +151,7 @@ Result<LoadedConfig> load_config(const std::string& path, const pb::NodeSpec& ha
 Result<LoadedConfig> parse_config(std::string_view text, const std::string& name, const pb::NodeSpec& hardware) {
   conf::Loader loader{hardware};
   TRY(conf::read_lines(text, name, loader));
-  return std::move(loader).finish();
+  return std::move(loader).finish(name);
 }
 
 }  // namespace sluice

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "config/confinement_keys.h"
 #include "config/gaps.h"
 #include "config/values.h"
 
@@ -45,6 +46,11 @@ Result<> read_gres(NodeDraft& draft, const Field& field) {
   return {};
 }
 
+Result<> read_binding(NodeDraft& draft, const Field& field) {
+  TRY_ASSIGN(*draft.spec.mutable_cpu_binding(), read_cpu_bind(field.value));
+  return {};
+}
+
 Result<> read_reason(NodeDraft& draft, const Field& field) {
   draft.spec.mutable_initial_status()->set_reason(std::string{field.value});
   return {};
@@ -81,7 +87,7 @@ constexpr auto kNodeKeys = std::to_array<Key<NodeDraft>>({
     {.name = "Boards", .read = set<&NodeSpec::set_boards, read_parts>},
     {.name = "CoreSpecCount", .read = store<&NodeDraft::reserved_cores, read_count<0, kMaxCpus>>},
     {.name = "CoresPerSocket", .read = set<&NodeSpec::set_cores_per_socket, read_parts>},
-    {"CpuBind", &gap::kBinding, "none"},
+    {.name = "CpuBind", .read = read_binding},
     {.name = "CPUs", .read = set<&NodeSpec::set_cpus, read_parts>},
     {.name = "CpuSpecList", .read = store<&NodeDraft::reserved_cpus, read_cpu_ids>},
     {.name = "Features", .read = read_features},

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "config/confinement_keys.h"
 #include "config/gaps.h"
 #include "config/values.h"
 
@@ -28,6 +29,11 @@ Result<> set_limit(PartitionDraft& draft, const Field& field) {
 template <auto rule, MemoryPer per>
 Result<> set_memory(PartitionDraft& draft, const Field& field) {
   return read_memory_rule(*(draft.partition.*rule)(), per, field);
+}
+
+Result<> read_binding(PartitionDraft& draft, const Field& field) {
+  TRY_ASSIGN(*draft.partition.mutable_cpu_binding(), read_cpu_bind(field.value));
+  return {};
 }
 
 using Names = google::protobuf::RepeatedPtrField<std::string>;
@@ -101,7 +107,7 @@ constexpr auto kKeys = std::to_array<Key<PartitionDraft>>({
     {.name = "AllowGroups", .read = set_names<&Partition::mutable_allow_groups, List::kAllowedGroups>},
     {.name = "AllowQos", .read = set_names<&Partition::mutable_allow_qos, List::kAllowed>},
     {"Alternate", &gap::kFeature},
-    {"CpuBind", &gap::kBinding, "none"},
+    {.name = "CpuBind", .read = read_binding},
     {.name = "Default", .read = set<&Partition::set_is_default, read_flag>},
     {.name = "DefaultTime", .read = set_limit<&Partition::set_default_time, &Partition::clear_default_time, read_time>},
     {"DefCpuPerGPU", &gap::kGres},

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "controller/welcome.h"
 #include "daemon/log.h"
 #include "wire/socket.h"
 
@@ -46,7 +47,7 @@ void Agents::take_registration(Connection& connection, const pb::Registration& r
   log_debug("node {} has registered, with {} runs", registration.node(), registration.runs_size());
   connection.node = *node;
   by_node_[*node] = link;
-  answer.mutable_welcome()->set_log_level(static_cast<std::uint32_t>(cluster_.as_is().config().agent_log_level));
+  *answer.mutable_welcome() = welcome_for(cluster_.as_is().config(), *node);
   link->send(answer);
   cluster_.for_events().register_node(*node, registration);
   on_change_();

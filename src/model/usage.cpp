@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+
 namespace sluice {
 namespace {
 
-// Only the longest are kept, so that a record stays small.
 constexpr int kMostWaits = 16;
 
 void add_spread(pb::Spread& total, const pb::Spread& part) {
@@ -24,6 +25,20 @@ void add_spread(pb::Spread& total, const pb::Spread& part) {
   }
 }
 
+}  // namespace
+
+void add_to_spread(pb::Spread& spread, std::uint64_t amount, std::uint32_t task, const std::string& node) {
+  pb::Spread one;
+  one.set_total(amount);
+  one.set_max(amount);
+  one.set_min(amount);
+  one.set_max_task(task);
+  one.set_min_task(task);
+  one.set_max_node(node);
+  one.set_min_node(node);
+  add_spread(spread, one);
+}
+
 void add_waits(pb::Usage& total, const pb::Usage& part) {
   auto& waits = *total.mutable_waits();
   for (const pb::Wait& wait : part.waits()) {
@@ -39,20 +54,6 @@ void add_waits(pb::Usage& total, const pb::Usage& part) {
     return left->milliseconds() > right->milliseconds();
   });
   if (waits.size() > kMostWaits) waits.DeleteSubrange(kMostWaits, waits.size() - kMostWaits);
-}
-
-}  // namespace
-
-void add_to_spread(pb::Spread& spread, std::uint64_t amount, std::uint32_t task, const std::string& node) {
-  pb::Spread one;
-  one.set_total(amount);
-  one.set_max(amount);
-  one.set_min(amount);
-  one.set_max_task(task);
-  one.set_min_task(task);
-  one.set_max_node(node);
-  one.set_min_node(node);
-  add_spread(spread, one);
 }
 
 void add_usage(pb::Usage& total, const pb::Usage& part) {
@@ -73,6 +74,20 @@ void add_usage(pb::Usage& total, const pb::Usage& part) {
     total.set_peak_gpu_bytes(std::max(total.peak_gpu_bytes(), part.peak_gpu_bytes()));
   }
   add_waits(total, part);
+}
+
+std::optional<SampleIntervals> parse_sample_intervals(std::string_view text) {
+  const std::string lower = to_lower(text);
+  SampleIntervals intervals;
+  for (const std::string_view item : split(lower)) {
+    const auto [kind, value] = item.contains('=') ? split_once(item, '=') : Halves{"task", item};
+    const auto seconds = parse_number<std::uint16_t>(value);
+    if (!seconds || (kind != "task" && kind != "energy" && kind != "network" && kind != "filesystem"))
+      return std::nullopt;
+    if (kind == "task") intervals.task = *seconds;
+    intervals.asks_for_profiles |= kind != "task" && *seconds > 0;
+  }
+  return intervals;
 }
 
 }  // namespace sluice

@@ -16,6 +16,7 @@
 #include "base/version.h"
 #include "daemon/log.h"
 #include "daemon/presence.h"
+#include "node/confine/confiner.h"
 #include "node/supervisors.h"
 #include "wire/socket.h"
 
@@ -27,6 +28,9 @@ using namespace std::chrono_literals;
 constexpr auto kFirstPause = 5ms;
 constexpr auto kLongestPause = 500ms;
 constexpr Seconds kLoadInterval{30};
+constexpr auto kSweepPause = 20ms;
+// A process that waits for a hung disk may never die, and the node must not fall silent for it.
+constexpr int kMostSweeps = 250;
 
 // Slots are not synced to disk, so they are to be trusted only until the machine restarts. The id is a link's target
 // because a link is made in one step, and needs no block on a disk that may be full.
@@ -66,12 +70,13 @@ class Agent {
         node_{node},
         spool_id_{id},
         verbosity_{verbosity},
+        confiner_{spool, id, prefix},
         supervisors_{loop_,
                      std::move(spool),
                      helper_program(prefix, "sluice-supervisor"),
                      {node, folder.path(), path_from(prefix, "bin")},
-                     {.on_ready = [this] { connect(); },
-                      .on_end = [this](const pb::RunStatus& status) { report_end(status); }}} {}
+                     {.on_ready = [this] { take_ready(); },
+                      .on_end = [this](const pb::RunStatus& status) { take_end(status); }}} {}
 
   Result<> run() {
     loop_.on_signals({SIGTERM, SIGINT}, [this] { loop_.stop(); });
@@ -82,10 +87,28 @@ class Agent {
     supervisors_.adopt();
     loop_.run();
     supervisors_.dismiss_idle();
+    if (is_ready_) confiner_.sweep(supervisors_.runs());
     return result_;
   }
 
  private:
+  void take_ready() {
+    is_ready_ = true;
+    after_sweep([this] { connect(); });
+  }
+
+  // A run is called lost only when what its supervisor left behind is dead, since the job may then start again.
+  void after_sweep(std::function<void()> action) {
+    awaiting_sweep_.push_back(std::move(action));
+    sweeps_left_ = kMostSweeps;
+    sweep();
+  }
+
+  void sweep() {
+    if (!confiner_.sweep(supervisors_.runs()) && --sweeps_left_ > 0) return sweep_timer_.set(kSweepPause);
+    for (const auto& action : std::exchange(awaiting_sweep_, {})) action();
+  }
+
   void connect() {
     Result<Descriptor> socket = connect_to(folder_.agent_socket());
     if (!socket) return try_later();
@@ -117,12 +140,21 @@ class Agent {
       result_ = fail("the controller has refused this agent: {}", order.rejection());
       return loop_.stop();
     }
+    if (order.has_launch()) confiner_.confine(*order.mutable_launch());
     if (!order.has_welcome()) return supervisors_.obey(std::move(order));
     set_log_level(static_cast<LogLevel>(order.welcome().log_level()), verbosity_);
+    confiner_.configure(order.welcome());
     log_info("node {} has joined the cluster", node_);
     is_welcome_ = true;
     pause_ = kFirstPause;
     load_timer_.set(kLoadInterval);
+  }
+
+  void take_end(const pb::RunStatus& status) {
+    // Until all supervisors have been heard, a sweep could take a living run for a dead one.
+    if (!is_ready_) return;
+    if (status.outcome().kind() != pb::Outcome::LOST && !confiner_.has_own_changes()) return report_end(status);
+    after_sweep([this, status] { report_end(status); });
   }
 
   void report_end(const pb::RunStatus& status) {
@@ -133,6 +165,7 @@ class Agent {
 
   void report_load() {
     if (!controller_) return;
+    confiner_.sweep(supervisors_.runs());
     pb::Report report;
     *report.mutable_machine() = describe_machine(started_);
     controller_->send(report);
@@ -145,13 +178,18 @@ class Agent {
   int verbosity_;
   Time started_ = to_time(wall_clock());
 
+  Confiner confiner_;
   EventLoop loop_;
   Supervisors supervisors_;
   std::shared_ptr<Link> controller_;
+  bool is_ready_ = false;
   bool is_welcome_ = false;
   std::chrono::milliseconds pause_ = kFirstPause;
   Timer reconnect_{loop_, [this] { connect(); }};
   Timer load_timer_{loop_, [this] { report_load(); }};
+  std::vector<std::function<void()>> awaiting_sweep_;
+  int sweeps_left_ = 0;
+  Timer sweep_timer_{loop_, [this] { sweep(); }};
   Result<> result_;
 };
 

@@ -6,13 +6,14 @@
 
 #include <functional>
 #include <initializer_list>
-#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 
 #include "base/result.h"
 #include "base/time.h"
 #include "model/orders.pb.h"
+#include "node/measure/children.h"
 
 namespace sluice {
 
@@ -24,6 +25,11 @@ struct TaskPlace {
 
 class Processes {
  public:
+  Processes();
+  Processes(const Processes&) = delete;
+  Processes& operator=(const Processes&) = delete;
+  ~Processes();
+
   // The launch must stay where it is until `end`.
   Result<> begin(const pb::Launch& launch);
   // Once no process is left. Gives all that they have used.
@@ -58,9 +64,13 @@ class Processes {
   std::optional<std::string> memory_overrun();
 
  private:
-  const pb::Launch* launch_ = nullptr;
-  std::map<pid_t, TaskPlace> tasks_;
-  pb::Usage usage_;
+  struct Run;
+
+  void sample(Instant now);
+
+  Children children_;
+  std::unique_ptr<Run> run_;
+  std::optional<std::string> overrun_;  // Outlasts the run, until the next begins.
 };
 
 }  // namespace sluice

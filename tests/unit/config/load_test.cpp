@@ -193,10 +193,10 @@ TEST(Listing, ShowsWhatIsInForceAndNoSecret) {
 TEST(Findings, NoRestrictionIsPassedOverInSilence) {
   for (const char* const text :
        {"AccountingStorageEnforce=limits", "AccountingStorageEnforce=safe", "AccountingStorageEnforce=wckeys",
-        "PrivateData=jobs,usage", "UsePAM=1", "JobSubmitPlugins=lua", "TaskPlugin=task/cgroup", "Prolog=/p",
-        "JobAcctGatherParams=UsePss,OverMemoryKill", "MCSPlugin=mcs/user", "PartitionName=p AllocNodes=login",
-        "PartitionName=p MaxCPUsPerNode=4", "PartitionName=p QOS=small", "PartitionName=p ExclusiveUser=YES",
-        "PartitionName=p ReqResv=YES", "FrontendName=f AllowUsers=a"}) {
+        "PrivateData=jobs,usage", "UsePAM=1", "JobSubmitPlugins=lua", "PrologFlags=Contain", "Prolog=/p",
+        "MCSPlugin=mcs/user", "PartitionName=p AllocNodes=login", "PartitionName=p MaxCPUsPerNode=4",
+        "PartitionName=p QOS=small", "PartitionName=p ExclusiveUser=YES", "PartitionName=p ReqResv=YES",
+        "FrontendName=f AllowUsers=a"}) {
     EXPECT_EQ(messages(text, kNotEnforced).size(), 1U) << text;
   }
   EXPECT_TRUE(load("UsePAM=0 TaskPlugin=task/none Prolog=\nPartitionName=p AllocNodes=all").findings.empty());
