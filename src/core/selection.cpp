@@ -12,6 +12,18 @@ constexpr std::uint32_t bit(pb::JobState state) { return 1U << state; }
 constexpr std::uint32_t kUnfinished = bit(pb::JOB_PENDING) | bit(pb::JOB_RUNNING) | bit(pb::JOB_SUSPENDED) |
                                       bit(pb::JOB_COMPLETING) | bit(pb::JOB_SPECIAL_EXIT);
 
+std::vector<Selected> find_components(const State& state, const Job& named, const pb::JobRef& ref) {
+  const bool is_first = named.record.het().offset() == 0;
+  if (ref.has_het_offset() && (!is_first || ref.het_offset() >= named.het_size())) return {};
+  const std::uint32_t count = is_first && !ref.has_het_offset() ? named.het_size() : 1;
+  std::vector<Selected> found;
+  for (std::uint32_t index = 0; index < count; ++index) {
+    JobPtr component = state.jobs.find(JobId{ref.id() + ref.het_offset() + index});
+    if (component && component->het_leader() == named.het_leader()) found.push_back({std::move(component)});
+  }
+  return found;
+}
+
 }  // namespace
 
 std::vector<Selected> find_jobs(State& state, const pb::JobRef& ref) {
@@ -19,12 +31,14 @@ std::vector<Selected> find_jobs(State& state, const pb::JobRef& ref) {
   const JobId id{ref.id()};
   const ArrayState* array = state.jobs.find_array(id);
   if (array == nullptr) {
-    if (JobPtr job = state.jobs.find(id); job && ref.indices().empty()) found.push_back({std::move(job)});
+    JobPtr job = ref.indices().empty() ? state.jobs.find(id) : nullptr;
+    if (job && job->record.has_het()) return find_components(state, *job, ref);
+    if (job && !ref.has_het_offset()) found.push_back({std::move(job)});
     return found;
   }
 
   const IndexSet wanted = ref.indices().empty() ? array->indices : unpack(ref.indices());
-  if (wanted.empty()) return found;
+  if (wanted.empty() || ref.has_het_offset()) return found;
   for (auto task = array->single_tasks.lower_bound(wanted.front());
        task != array->single_tasks.end() && task->first <= wanted.back(); ++task) {
     if (wanted.contains(task->first)) found.push_back({state.jobs.find(task->second)});

@@ -17,7 +17,7 @@ struct Selected {
   std::optional<IndexSet> part;  // If the job is a range of tasks, of which only these are meant.
 };
 
-// Empty if the controller knows no such job or task.
+// Empty if the controller knows no such job or task. The first id of a heterogeneous job gives all of it, in order.
 std::vector<Selected> find_jobs(State& state, const pb::JobRef& ref);
 
 // Tests all of a filter but its jobs.

@@ -1,11 +1,15 @@
 #include "core/submission.h"
 
+#include <algorithm>
+
 #include "base/limits.h"
+#include "base/text.h"
 #include "core/admission.h"
 #include "core/arrays.h"
 #include "core/dependencies.h"
 #include "core/life_cycle.h"
 #include "core/mail.h"
+#include "model/het_options.h"
 #include "model/messages.h"
 
 namespace sluice {
@@ -22,7 +26,9 @@ Result<> check_sizes(const State& state, const pb::Submit& call) {
     return fail("the environment is {} bytes, more than the limit of {}", call.environment().size(),
                 kMaxEnvironmentBytes);
   }
-  if (state.jobs.unfinished().size() >= state.config.max_job_count) {
+  const auto others = static_cast<std::size_t>(call.components_size());
+  TRY(check_component_count(others + 1));
+  if (state.jobs.unfinished().size() + others >= state.config.max_job_count) {
     return fail("Resource temporarily unavailable: the queue is full at {} jobs (MaxJobCount)",
                 state.config.max_job_count);
   }
@@ -40,25 +46,51 @@ pb::Owner owner_of(const Caller& caller, const pb::Owner& asked) {
   return owner;
 }
 
-Result<> estimate_start(State& state, const Admitted& admitted, const Job& job, pb::Submitted& answer) {
-  std::optional<Slot> best;
-  for (const Demand& demand : admitted.demands) {
-    const pb::Partition& partition = state.inventory().partition(demand.partition);
-    if (partition.state() != pb::Partition::UP) continue;
+// A job, or a component of one, that has been admitted and has no id yet.
+struct Draft {
+  Job job;
+  pb::Details details;
+  std::vector<Demand> demands;
+};
+
+Gang gang_of(const std::vector<Draft>& drafts) {
+  std::vector<Gang::Member> members;
+  for (const Draft& draft : drafts) members.push_back(draft.demands);
+  return Gang{std::move(members)};
+}
+
+Gang::Parts estimate_alone(State& state, const Draft& draft) {
+  Gang::Parts best;
+  for (const Demand& demand : draft.demands) {
     std::optional<Slot> slot = state.scheduler.estimate(demand, state.now);
-    if (!slot || (best && best->from <= slot->from)) continue;
-    best = std::move(slot);
-    answer.set_partition(partition.name());
+    if (slot && (best.empty() || slot->from < best.front().from))
+      best = {{&demand, std::move(slot->allocation), slot->from}};
   }
-  if (!best) return fail("Required node not available (down, drained or reserved)");
+  return best;
+}
+
+Result<> estimate_start(State& state, std::vector<Draft>& drafts, pb::Submitted& answer) {
+  for (Draft& draft : drafts) {
+    std::erase_if(draft.demands, [&](const Demand& demand) {
+      return state.inventory().partition(demand.partition).state() != pb::Partition::UP;
+    });
+    answer.set_start_time(std::max(answer.start_time(), draft.job.record.terms().begin_time()));
+  }
+  const Gang gang = gang_of(drafts);
+  const Gang::Parts parts =
+      drafts.size() > 1 ? state.scheduler.estimate(gang, state.now) : estimate_alone(state, drafts.front());
+  if (parts.empty()) return fail("Required node not available (down, drained or reserved)");
 
   std::vector<NodeId> nodes;
-  for (const Piece& piece : best->allocation) {
-    nodes.push_back(piece.node);
-    answer.set_cpus(answer.cpus() + static_cast<std::uint32_t>(piece.amount.cpus));
+  for (const Gang::Part& part : parts) {
+    for (const Piece& piece : part.allocation) {
+      nodes.push_back(piece.node);
+      answer.set_cpus(answer.cpus() + static_cast<std::uint32_t>(piece.amount.cpus));
+    }
   }
   answer.set_nodes(state.inventory().fold(nodes));
-  answer.set_start_time(std::max(epoch_seconds(best->from), job.record.terms().begin_time()));
+  answer.set_partition(state.inventory().partition(parts.front().demand->partition).name());
+  answer.set_start_time(std::max(answer.start_time(), epoch_seconds(parts.front().from)));
   return {};
 }
 
@@ -72,16 +104,8 @@ void take_terms(const State& state, pb::JobSpec& spec, pb::JobRecord& record) {
   if (terms.fixed_priority() == 0) terms.clear_fixed_priority();
 }
 
-}  // namespace
-
-Result<pb::Submitted> submit(State& state, const Caller& caller, pb::Submit call) {
-  pb::JobSpec& spec = *call.mutable_spec();
-  TRY(check_sizes(state, call));
+Result<Draft> draft_of(State& state, const Caller& caller, pb::JobSpec& spec, pb::Submitted& answer) {
   TRY(vet_options(spec, caller));
-  std::optional<ArraySpec> array;
-  if (spec.has_array()) {
-    TRY_ASSIGN(array, parse_array(spec.array(), state.config));
-  }
   pb::Owner owner = owner_of(caller, spec.owner());
   TRY_ASSIGN(Admitted admitted, admit(state, std::move(*spec.mutable_request()), owner, caller));
   TRY_ASSIGN(pb::Dependencies dependencies, parse_dependencies(state, spec.dependency(), std::nullopt));
@@ -94,23 +118,109 @@ Result<pb::Submitted> submit(State& state, const Caller& caller, pb::Submit call
     return refuse(message::kBadTimeLimit, "the job could not end by its deadline");
   }
 
-  pb::Submitted answer;
-  answer.set_cluster(state.config.cluster_name);
   for (std::string& hint : admitted.hints) answer.add_hints(std::move(hint));
   if (!is_safe_recipient(spec.details().mail_user()))
     answer.add_hints("--mail-user is not a mail address, so no mail will be sent");
-  if (call.test_only()) TRY(estimate_start(state, admitted, job, answer));
-  state.number(job);
-  answer.set_id(job.record.id());
+  return Draft{std::move(job), std::move(*spec.mutable_details()), std::move(admitted.demands)};
+}
+
+Result<> check_together(const State& state, const std::vector<Draft>& drafts) {
+  const Gang gang = gang_of(drafts);
+  for (const LicenseUse& use : gang.licenses().licenses) {
+    const pb::License& license = state.config.licenses[use.license];
+    if (use.count <= license.total()) continue;
+    return refuse(message::kBadLicense, format("the components need {} of {} at once, and there are {}", use.count,
+                                               license.name(), license.total()));
+  }
+  // One that breaks a partition's limit waits to be changed, as it would on its own.
+  const bool is_final = std::ranges::none_of(gang.members(), &Gang::Member::empty);
+  if (!is_final || gang.fits_empty_cluster(state.scheduler.ledger())) return {};
+  return refuse(message::kNoSuchNodes,
+                "the components never share a node, and would not all fit even an empty cluster");
+}
+
+void join_components(std::vector<Draft>& drafts) {
+  const pb::Terms first = drafts.front().job.record.terms();
+  for (auto draft = drafts.begin(); draft != drafts.end(); ++draft) {
+    pb::JobRecord& record = draft->job.record;
+    record.mutable_het()->set_offset(static_cast<std::uint32_t>(draft - drafts.begin()));
+    record.mutable_het()->set_size(static_cast<std::uint32_t>(drafts.size()));
+    record.mutable_terms()->set_ends_with(first.ends_with());
+    record.mutable_terms()->set_requeue(first.requeue());
+
+    // As a singleton it would wait for an earlier component of the same name, which waits for it.
+    const auto is_namesake = [&](const Draft& other) {
+      return equals_ignoring_case(other.job.name(), draft->job.name());
+    };
+    if (!record.has_dependencies() || std::none_of(drafts.begin(), draft, is_namesake)) continue;
+    auto& conditions = *record.mutable_dependencies()->mutable_conditions();
+    const auto singleton = std::ranges::find(conditions, pb::Dependency::SINGLETON, &pb::Dependency::kind);
+    if (singleton == conditions.end()) continue;
+    conditions.erase(singleton);
+    if (conditions.empty() || record.dependencies().any()) delete record.release_dependencies();
+  }
+}
+
+// Where ids wrap round, or run into one that is in use, it begins again.
+Result<> number_in_a_row(State& state, std::vector<Draft>& drafts) {
+  const auto round = [&] { return state.last_job_number >> 32; };
+  const std::uint64_t last_round = round() + 1;
+  state.number(drafts.front().job);
+  for (std::uint32_t offset = 1; offset < drafts.size();) {
+    pb::JobRecord& first = drafts.front().job.record;
+    Job& next = drafts[offset].job;
+    state.number(next);
+    if (next.record.id() == first.id() + offset && next.record.id_round() == first.id_round()) {
+      ++offset;
+      continue;
+    }
+    if (round() > last_round) return fail("no {} ids in a row are free up to MaxJobId", drafts.size());
+    first.set_id(next.record.id());
+    first.set_id_round(next.record.id_round());
+    offset = 1;
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<pb::Submitted> submit(State& state, const Caller& caller, pb::Submit call) {
+  TRY(check_sizes(state, call));
+  const bool is_het = !call.components().empty();
+  if (is_het && (call.spec().has_array() || std::ranges::any_of(call.components(), &pb::JobSpec::has_array))) {
+    return refuse(message::kBadArray, "a heterogeneous job cannot be an array");
+  }
+  std::optional<ArraySpec> array;
+  if (call.spec().has_array()) {
+    TRY_ASSIGN(array, parse_array(call.spec().array(), state.config));
+  }
+
+  pb::Submitted answer;
+  answer.set_cluster(state.config.cluster_name);
+  std::vector<Draft> drafts;
+  TRY_ASSIGN(drafts.emplace_back(), draft_of(state, caller, *call.mutable_spec(), answer));
+  for (pb::JobSpec& spec : *call.mutable_components()) {
+    TRY_ASSIGN(drafts.emplace_back(), draft_of(state, caller, spec, answer));
+  }
+  if (is_het) {
+    TRY(check_together(state, drafts));
+    join_components(drafts);
+  }
+  if (call.test_only()) TRY(estimate_start(state, drafts, answer));
+  TRY(number_in_a_row(state, drafts));
+  answer.set_id(drafts.front().job.record.id());
   if (call.test_only()) return answer;
 
-  pb::Details& details = *spec.mutable_details();
-  if (details.submit_dir() == details.work_dir()) details.clear_submit_dir();
-  details.set_script_digest(state.contents.add(std::move(*call.mutable_script())));
-  details.set_environment_digest(state.contents.add(std::move(*call.mutable_environment())));
-  job.packed_details = std::make_shared<const std::string>(details.SerializeAsString());
-  if (array) begin_array(state, job, std::move(*array));
-  state.to_review.add(state.save(std::move(job))->id());
+  const std::string script = state.contents.add(std::move(*call.mutable_script()));
+  const std::string environment = state.contents.add(std::move(*call.mutable_environment()));
+  for (auto& [job, details, demands] : drafts) {
+    if (details.submit_dir() == details.work_dir()) details.clear_submit_dir();
+    details.set_script_digest(script);
+    details.set_environment_digest(environment);
+    job.packed_details = std::make_shared<const std::string>(details.SerializeAsString());
+    if (array) begin_array(state, job, *std::exchange(array, std::nullopt));
+    state.to_review.add(state.save(std::move(job))->id());
+  }
   return answer;
 }
 

@@ -39,27 +39,35 @@ bool Plans::extend(const std::optional<Rank>& bound, Time now, Competes competes
     // A job that waits in several partitions is planned in the first.
     if (!first_plan_.contains(rank.ticket.job)) {
       const std::uint32_t count = queue_.find(rank.ticket.job)->count;
-      for (std::uint32_t task = 0; task < count && !is_full(); ++task) add(rank, *cursor.line->demand, now);
+      for (std::uint32_t task = 0; task < count && !is_full(); ++task) add(rank, *cursor.line, now);
     }
     if (++cursor.job != cursor.line->jobs.end()) cursors.push(cursor);
   }
   return true;
 }
 
-void Plans::add(const Rank& rank, const Demand& demand, Time now) {
+void Plans::add(const Rank& rank, const Line& line, Time now) {
   // The next task of an array fits no sooner than the one before.
-  const bool follows_its_like = !plans_.empty() && plans_.back().rank == rank && plans_.back().slot;
-  const Time from = follows_its_like ? plans_.back().slot->from : now + Seconds{1};
+  const bool follows_its_like = !plans_.empty() && plans_.back().rank == rank && !plans_.back().slots.empty();
+  const Time from = follows_its_like ? plans_.back().slots.front().from : now + Seconds{1};
   first_plan_.try_emplace(rank.ticket.job, plans_.size());
-  const Plan& plan = plans_.emplace_back(Plan{rank, ledger_.earliest_slot(demand, from)});
-  if (!plan.slot) return;
-  ledger_.add(*plan.slot);
-  earliest_start_ = std::min(earliest_start_, plan.slot->from);
+  std::vector<Slot>& slots = plans_.emplace_back(Plan{rank}).slots;
+  if (line.gang != nullptr) {
+    for (Gang::Part& part : line.gang->earliest_parts(ledger_, from)) {
+      slots.push_back({std::move(part.allocation), part.from, planned_end(part.from, part.demand->time_limit)});
+    }
+  } else if (std::optional<Slot> slot = ledger_.earliest_slot(*line.demand, from)) {
+    slots.push_back(std::move(*slot));
+  }
+  for (const Slot& slot : slots) {
+    ledger_.add(slot);
+    earliest_start_ = std::min(earliest_start_, slot.from);
+  }
 }
 
 void Plans::drop_last() {
   const Plan& plan = plans_.back();
-  if (plan.slot) ledger_.remove(*plan.slot);
+  for (const Slot& slot : plan.slots) ledger_.remove(slot);
   first_plan_.erase(plan.rank.ticket.job);
   plans_.pop_back();
   if (plans_.empty()) earliest_start_ = kNever;

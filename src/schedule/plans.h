@@ -18,7 +18,7 @@ class Plans {
  public:
   struct Plan {
     Rank rank;
-    std::optional<Slot> slot;  // Empty for a job that fits at no time.
+    std::vector<Slot> slots;  // One, or one for each member of a gang. None for a job that fits at no time.
   };
 
   Plans(const Inventory& inventory, const Queue& queue, Ledger& ledger)
@@ -42,7 +42,7 @@ class Plans {
   [[nodiscard]] const Plan* find(JobId job) const;
 
  private:
-  void add(const Rank& rank, const Demand& demand, Time now);
+  void add(const Rank& rank, const Line& line, Time now);
   void drop_last();
   [[nodiscard]] bool is_full() const { return plans_.size() >= inventory_.config().plan_depth; }
 

@@ -1,5 +1,7 @@
 #include "schedule/queue.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 
 namespace sluice {
@@ -10,7 +12,8 @@ void Queue::make_demand(const Shape& shape, Line& line) {
 }
 
 void Queue::remake_demands() {
-  for (const auto& [request, shape] : shapes_) {
+  for (const auto& [key, shape] : shapes_) {
+    if (shape->gang) continue;
     for (Line& line : shape->lines) make_demand(*shape, line);
   }
 }
@@ -21,7 +24,7 @@ const Queue::Entry* Queue::find(JobId job) const {
 }
 
 Rank Queue::rank_in(const Entry& entry, const Line& line) const {
-  return {.tier = inventory_.partition(line.partition).priority_tier(),
+  return {.tier = line.gang != nullptr ? entry.shape->tier : inventory_.partition(line.partition).priority_tier(),
           .ticket = entry.ticket,
           .preference = static_cast<std::uint32_t>(&line - entry.shape->lines.data())};
 }
@@ -37,10 +40,28 @@ const Queue::Entry& Queue::add(const Ticket& ticket, const std::shared_ptr<const
       }
     }
   }
-  ++shape->job_count;
-  const Entry& entry = entries_[ticket.job] = {shape.get(), ticket, count};
+  return join_lines(ticket, *shape, count);
+}
 
-  for (Line& line : shape->lines) {
+const Queue::Entry& Queue::add(const Ticket& ticket, Gang gang, pb::Reason closed) {
+  auto shape = std::make_unique<Shape>(
+      Shape{.gang = std::make_unique<const Gang>(std::move(gang)), .tier = UINT32_MAX, .closed = closed});
+  for (const Gang::Member& member : shape->gang->members()) {
+    for (const Demand& demand : member) {
+      if (std::ranges::count(shape->lines, demand.partition, &Line::partition) > 0) continue;
+      shape->lines.push_back({.partition = demand.partition, .gang = shape->gang.get()});
+      shape->tier = std::min(shape->tier, inventory_.partition(demand.partition).priority_tier());
+    }
+  }
+  const void* const key = shape->key();
+  return join_lines(ticket, *(shapes_[key] = std::move(shape)), 1);
+}
+
+const Queue::Entry& Queue::join_lines(const Ticket& ticket, Shape& shape, std::uint32_t count) {
+  ++shape.job_count;
+  const Entry& entry = entries_[ticket.job] = {&shape, ticket, count};
+
+  for (Line& line : shape.lines) {
     const Rank rank = rank_in(entry, line);
     if (line.jobs.empty() || rank < line.first()) {
       LineIndex& index = by_partition_[raw(line.partition)];
@@ -74,7 +95,7 @@ void Queue::remove(JobId job) {
     if (was_fresh) fresh_.emplace(line.first(), &line);
   }
   entries_.erase(found);
-  if (--shape.job_count == 0) shapes_.erase(shape.request.get());
+  if (--shape.job_count == 0) shapes_.erase(shape.key());
 }
 
 void Queue::take_one(JobId job) {

@@ -14,6 +14,7 @@
 
 #include "base/ids.h"
 #include "model/job.pb.h"
+#include "schedule/gang.h"
 #include "schedule/inventory.h"
 
 namespace sluice {
@@ -52,6 +53,7 @@ struct Rank {
 struct Line {
   PartitionId partition{};
   std::optional<Demand> demand;  // Empty if the request no longer makes sense there.
+  const Gang* gang = nullptr;    // In place of a demand. Such a line has one job.
   absl::btree_set<Rank> jobs;
 
   // What keeps every job of the line from starting however many nodes are free. The scheduler's cache.
@@ -73,6 +75,13 @@ class Queue {
     std::shared_ptr<const pb::Request> request;
     std::vector<Line> lines;
     std::size_t job_count = 0;
+
+    // In place of a request:
+    std::unique_ptr<const Gang> gang;
+    std::uint32_t tier = 0;               // The lowest of its partitions'.
+    pb::Reason closed = pb::REASON_NONE;  // Why one of its members has no demand.
+
+    [[nodiscard]] const void* key() const { return gang ? static_cast<const void*>(gang.get()) : request.get(); }
   };
   struct Entry {
     Shape* shape = nullptr;
@@ -82,6 +91,7 @@ class Queue {
 
   // Equal requests must be one object.
   const Entry& add(const Ticket& ticket, const std::shared_ptr<const pb::Request>& request, std::uint32_t count);
+  const Entry& add(const Ticket& ticket, Gang gang, pb::Reason closed);
   void remove(JobId job);
   // Uses up one start, and removes the job after its last.
   void take_one(JobId job);
@@ -99,10 +109,11 @@ class Queue {
   void remake_demands();
 
  private:
+  const Entry& join_lines(const Ticket& ticket, Shape& shape, std::uint32_t count);
   void make_demand(const Shape& shape, Line& line);
 
   Inventory& inventory_;
-  absl::flat_hash_map<const pb::Request*, std::unique_ptr<Shape>> shapes_;
+  absl::flat_hash_map<const void*, std::unique_ptr<Shape>> shapes_;
   absl::btree_map<JobId, Entry> entries_;  // Ids mostly rise, so a tree is full, and smaller than a hash table.
   std::vector<LineIndex> by_partition_;
   LineIndex fresh_;

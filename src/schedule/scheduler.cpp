@@ -64,6 +64,7 @@ void Scheduler::set_available(NodeId node, bool available) {
 void Scheduler::adjust_node(NodeId node, const pb::NodeStatus& status) {
   inventory_.adjust_node(node, status);
   queue_.remake_demands();
+  for (const auto& [leader, components] : gatherings_) queue_gang(leader, components);
   ++barrier_epoch_;
   resources_changed();
 }
@@ -86,7 +87,9 @@ void Scheduler::cut_plans(const Queue::Entry& entry) {
   forecasts_stand_ = false;
 }
 
-void Scheduler::enqueue(const Ticket& ticket, const std::shared_ptr<const pb::Request>& request, std::uint32_t count) {
+void Scheduler::enqueue(const Ticket& ticket, const std::shared_ptr<const pb::Request>& request, std::uint32_t count,
+                        const pb::HetPlace& place) {
+  if (place.size() > 0 && count > 0) return enqueue_component(ticket, request, place);
   const Queue::Entry* entry = queue_.find(ticket.job);
   if (entry != nullptr && entry->ticket == ticket && entry->shape->request == request && entry->count == count) return;
   withdraw(ticket.job);
@@ -94,6 +97,11 @@ void Scheduler::enqueue(const Ticket& ticket, const std::shared_ptr<const pb::Re
 }
 
 void Scheduler::withdraw(JobId job) {
+  const auto gathering = gathering_of(job);
+  gathering == gatherings_.end() ? take_out(job) : withdraw_component(gathering, job);
+}
+
+void Scheduler::take_out(JobId job) {
   forecasts_.erase(job);
   const Queue::Entry* entry = queue_.find(job);
   if (entry == nullptr) return;
@@ -102,15 +110,20 @@ void Scheduler::withdraw(JobId job) {
   verdicts_stand_ = false;
 }
 
+pb::Reason Scheduler::why_closed(const Demand& demand) const {
+  const pb::Partition& partition = inventory_.partition(demand.partition);
+  if (partition.state() == pb::Partition::DOWN) return pb::REASON_PARTITION_DOWN;
+  if (partition.state() == pb::Partition::INACTIVE) return pb::REASON_PARTITION_INACTIVE;
+  return broken_limit(demand, partition);
+}
+
 pb::Reason Scheduler::barrier(Line& line) {
+  if (line.gang != nullptr) return gang_barrier(line);
   if (!line.demand) return pb::REASON_BAD_CONSTRAINTS;
   if (line.barrier_epoch != barrier_epoch_) {
-    const pb::Partition& partition = inventory_.partition(line.partition);
     line.barrier_epoch = barrier_epoch_;
     line.unavailable_nodes.reset();
-    line.barrier = broken_limit(*line.demand, partition);
-    if (partition.state() == pb::Partition::DOWN) line.barrier = pb::REASON_PARTITION_DOWN;
-    if (partition.state() == pb::Partition::INACTIVE) line.barrier = pb::REASON_PARTITION_INACTIVE;
+    line.barrier = why_closed(*line.demand);
     if (line.barrier == pb::REASON_NONE && !ledger_.could_fit_available_nodes(*line.demand)) {
       line.barrier =
           ledger_.fit_empty_cluster(*line.demand) ? pb::REASON_NODES_UNAVAILABLE : pb::REASON_PARTITION_CONFIG;
@@ -131,12 +144,12 @@ std::optional<Rank> Scheduler::first_competitor(PartitionId partition) {
   return cached->second;
 }
 
-bool Scheduler::has_competitor_ahead(const Line& line) {
-  return std::ranges::any_of(overlapping_[raw(line.partition)], [&](PartitionId partition) {
-    const std::optional<Rank> first = first_competitor(partition);
-    if (!first || *first >= line.first()) return false;
+bool Scheduler::has_competitor_ahead(PartitionId partition, const Rank& rank) {
+  return std::ranges::any_of(overlapping_[raw(partition)], [&](PartitionId other) {
+    const std::optional<Rank> first = first_competitor(other);
+    if (!first || *first >= rank) return false;
     // Without backfill a job stops the rest of its own partition, and keeps lower tiers off its nodes.
-    return inventory_.config().backfill || partition == line.partition || first->tier > line.first().tier;
+    return inventory_.config().backfill || other == partition || first->tier > rank.tier;
   });
 }
 
@@ -198,49 +211,61 @@ void Scheduler::walk(Pass& pass) {
 Scheduler::Verdict Scheduler::try_first_job(Line& line, Pass& pass) {
   if (ledger_.free_cpus(line.partition) == 0) return Verdict::kPartitionWaits;
   if (barrier(line) != pb::REASON_NONE) return Verdict::kLineWaits;
+  if (line.gang != nullptr) return try_gang(line, pass);
   const Demand& demand = *line.demand;
 
   std::optional<Start> start;
-  if (!has_competitor_ahead(line)) {
+  if (!has_competitor_ahead(line.partition, line.first())) {
     if (auto allocation = ledger_.fit_now(demand)) {
       start = Start{.time_limit = demand.time_limit, .booking = {std::move(*allocation)}};
     }
-  } else if (!inventory_.config().backfill) {
-    return Verdict::kPartitionWaits;
-  } else if (!pass.may_backfill) {
-    pass.deferred = true;
-    return Verdict::kPartitionWaits;
-  } else {
+  } else if (may_backfill(pass)) {
     start = backfill(line, pass.now);
+  } else {
+    return Verdict::kPartitionWaits;
   }
   if (!start) return Verdict::kLineWaits;
 
-  start->job = line.first().ticket.job;
-  start->partition = line.partition;
-  start->booking.licenses = demand.licenses;
-  start->booking.until = planned_end(pass.now, start->time_limit);
-  const Queue::Entry& entry = *queue_.find(start->job);
+  const JobId job = start->job = line.first().ticket.job;
+  const Queue::Entry& entry = *queue_.find(job);
   cut_plans(entry);
   // It may have been holding up others in its other partitions.
   if (entry.shape->lines.size() > 1) verdicts_stand_ = false;
   // Jobs that are now short of a licence no longer keep nodes from others.
   if (!demand.licenses.empty()) resources_changed();
-  ledger_.add(start->booking);
-  forecasts_.erase(start->job);
-  queue_.take_one(start->job);
-  pass.starts.push_back(std::move(*start));
+  grant(std::move(*start), demand, pass);
+  queue_.take_one(job);
   return Verdict::kStarted;
+}
+
+bool Scheduler::may_backfill(Pass& pass) const {
+  if (!inventory_.config().backfill) return false;
+  if (!pass.may_backfill) pass.deferred = true;
+  return pass.may_backfill;
+}
+
+void Scheduler::grant(Start start, const Demand& demand, Pass& pass) {
+  start.partition = demand.partition;
+  start.booking.licenses = demand.licenses;
+  start.booking.until = planned_end(pass.now, start.time_limit);
+  ledger_.add(start.booking);
+  forecasts_.erase(start.job);
+  pass.starts.push_back(std::move(start));
+}
+
+void Scheduler::plan_up_to(const Rank& rank, Time now) {
+  if (plans_.cut_from(rank)) forecasts_stand_ = false;
+  plans_.extend(rank, now, [&](Line& other) { return barrier(other) == pb::REASON_NONE; });
 }
 
 std::optional<Start> Scheduler::backfill(Line& line, Time now) {
   const Demand& demand = *line.demand;
   if (!ledger_.fit_now(demand)) return std::nullopt;
-  if (plans_.cut_from(line.first())) forecasts_stand_ = false;
-  plans_.extend(line.first(), now, [&](Line& other) { return barrier(other) == pb::REASON_NONE; });
+  plan_up_to(line.first(), now);
 
   // Its own plan in another partition is not in its way.
   const Plans::Plan* own = plans_.find(line.first().ticket.job);
-  const Slot* own_slot = own != nullptr && own->slot ? &*own->slot : nullptr;
+  const Slot* own_slot = own != nullptr && !own->slots.empty() ? &own->slots.front() : nullptr;
   if (own_slot != nullptr) ledger_.remove(*own_slot);
 
   // Halves its way to the longest limit that fits, in whole minutes. Without --time-min there is only one to try.
@@ -278,11 +303,13 @@ void Scheduler::make_forecasts(Instant now) {
   std::vector<NodeId> nodes;
   for (const Plans::Plan& plan : plans_.all()) {
     const JobId job = plan.rank.ticket.job;
-    if (!plan.slot || plans_.find(job) != &plan) continue;
-    nodes.clear();
-    for (const Piece& piece : plan.slot->allocation) nodes.push_back(piece.node);
-    forecasts_[job] =
-        std::make_shared<JobSnapshot::Forecast>(JobSnapshot::Forecast{plan.slot->from, inventory_.fold(nodes)});
+    if (plans_.find(job) != &plan) continue;
+    for (std::uint32_t id = raw(job); const Slot& slot : plan.slots) {
+      nodes.clear();
+      for (const Piece& piece : slot.allocation) nodes.push_back(piece.node);
+      forecasts_[JobId{id++}] =
+          std::make_shared<JobSnapshot::Forecast>(JobSnapshot::Forecast{slot.from, inventory_.fold(nodes)});
+    }
   }
 }
 
@@ -293,18 +320,25 @@ std::optional<Instant> Scheduler::next_pass() const {
 
 const std::shared_ptr<const std::string>& Scheduler::unavailable_nodes(Line& line) {
   if (line.unavailable_nodes) return line.unavailable_nodes;
-  const auto unavailable_among = [&](std::vector<NodeId> nodes) {
-    std::erase_if(nodes, [&](NodeId node) { return ledger_.is_available(node); });
-    return nodes;
+  absl::btree_set<NodeId> required;
+  absl::btree_set<NodeId> others;
+  const auto note = [&](const Demand& demand) {
+    const auto is_unavailable = [&](NodeId node) { return !ledger_.is_available(node); };
+    std::ranges::copy_if(demand.nodes->required, std::inserter(required, required.end()), is_unavailable);
+    std::ranges::copy_if(demand.nodes->all, std::inserter(others, others.end()), is_unavailable);
   };
-  std::vector<NodeId> nodes = unavailable_among(line.demand->nodes->required);
-  if (nodes.empty()) nodes = unavailable_among(line.demand->nodes->all);
+  if (line.demand) note(*line.demand);
+  if (line.gang != nullptr) {
+    for (const Gang::Member& member : line.gang->members()) std::ranges::for_each(member, note);
+  }
+  const absl::btree_set<NodeId>& to_blame = required.empty() ? others : required;
+  const std::vector<NodeId> nodes{to_blame.begin(), to_blame.end()};
   return line.unavailable_nodes = std::make_shared<const std::string>(inventory_.fold(nodes));
 }
 
 // A job that competes for nodes in any of its partitions waits for those. Otherwise its first partition says why.
 void Scheduler::explain(JobSnapshot& snapshot) {
-  const JobId job = snapshot.job->id();
+  const JobId job = snapshot.job->het_leader();
   const Queue::Entry* entry = queue_.find(job);
   if (entry == nullptr) return;
   std::vector<Line>& lines = entry->shape->lines;
@@ -313,18 +347,24 @@ void Scheduler::explain(JobSnapshot& snapshot) {
     snapshot.reason = first_competitor(line.partition)->ticket.job == job ? pb::REASON_RESOURCES : pb::REASON_PRIORITY;
   }
   if (snapshot.reason != pb::REASON_NONE) {
-    if (const auto forecast = forecasts_.find(job); forecast != forecasts_.end()) snapshot.forecast = forecast->second;
+    const auto forecast = forecasts_.find(snapshot.job->id());
+    if (forecast != forecasts_.end()) snapshot.forecast = forecast->second;
     return;
   }
-  snapshot.reason = lines.empty() ? pb::REASON_PARTITION_CONFIG : barrier(lines.front());
+  const pb::Reason with_no_line = entry->shape->gang ? entry->shape->closed : pb::REASON_PARTITION_CONFIG;
+  snapshot.reason = lines.empty() ? with_no_line : barrier(lines.front());
   if (snapshot.reason == pb::REASON_NODES_UNAVAILABLE) snapshot.unavailable_nodes = unavailable_nodes(lines.front());
 }
 
-std::optional<Slot> Scheduler::estimate(const Demand& demand, Time now) {
+void Scheduler::plan_for_estimate(Time now) {
   constexpr std::uint64_t kEstimateWork = 25 * kForecastWork;
   plans_.clear_if_overdue(now);
   plans_.extend(
       std::nullopt, now, [&](Line& line) { return barrier(line) == pb::REASON_NONE; }, ledger_.work() + kEstimateWork);
+}
+
+std::optional<Slot> Scheduler::estimate(const Demand& demand, Time now) {
+  plan_for_estimate(now);
   if (auto allocation = ledger_.fit_beside_plans(demand, now, demand.time_limit))
     return Slot{std::move(*allocation), now};
   return ledger_.earliest_slot(demand, now + Seconds{1});

@@ -8,6 +8,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "model/job.h"
@@ -42,7 +43,9 @@ class Scheduler {
   void adjust_node(NodeId node, const pb::NodeStatus& status);
 
   // Puts the job in the queue to start up to `count` times, in place of any earlier entry. Zero takes it out.
-  void enqueue(const Ticket& ticket, const std::shared_ptr<const pb::Request>& request, std::uint32_t count);
+  // The components of a heterogeneous job start once all are there, and in one pass, the first of them last.
+  void enqueue(const Ticket& ticket, const std::shared_ptr<const pb::Request>& request, std::uint32_t count,
+               const pb::HetPlace& place = pb::HetPlace::default_instance());
   void withdraw(JobId job);
 
   void book(const Booking& booking);
@@ -57,6 +60,7 @@ class Scheduler {
 
   // Where and when a demand would start if it joined the end of the queue.
   std::optional<Slot> estimate(const Demand& demand, Time now);
+  Gang::Parts estimate(const Gang& gang, Time now);
 
  private:
   enum class Verdict : std::uint8_t { kStarted, kLineWaits, kPartitionWaits };
@@ -70,12 +74,32 @@ class Scheduler {
   void walk(Pass& pass);
   Verdict try_first_job(Line& line, Pass& pass);
   std::optional<Start> backfill(Line& line, Time now);
+  [[nodiscard]] bool may_backfill(Pass& pass) const;
+  void grant(Start start, const Demand& demand, Pass& pass);
+  void plan_up_to(const Rank& rank, Time now);
+  void plan_for_estimate(Time now);
   void make_forecasts(Instant now);
 
+  // The components of each heterogeneous job that is still to start, by the first's id. One that is not ready is empty.
+  struct Component {
+    Ticket ticket;
+    std::shared_ptr<const pb::Request> request;
+  };
+  using Gatherings = absl::btree_map<JobId, std::vector<Component>>;
+  Gatherings::iterator gathering_of(JobId job);
+  void enqueue_component(const Ticket& ticket, const std::shared_ptr<const pb::Request>& request,
+                         const pb::HetPlace& place);
+  void withdraw_component(Gatherings::iterator gathering, JobId job);
+  void queue_gang(JobId leader, std::span<const Component> components);
+  pb::Reason gang_barrier(Line& line);
+  Verdict try_gang(const Line& line, Pass& pass);
+
+  void take_out(JobId job);
+  [[nodiscard]] pb::Reason why_closed(const Demand& demand) const;
   pb::Reason barrier(Line& line);
   std::optional<Rank> first_competitor(PartitionId partition);
   const std::shared_ptr<const std::string>& unavailable_nodes(Line& line);
-  bool has_competitor_ahead(const Line& line);
+  bool has_competitor_ahead(PartitionId partition, const Rank& rank);
   void cut_plans(const Queue::Entry& entry);
   void resources_changed();
 
@@ -83,6 +107,7 @@ class Scheduler {
   Ledger ledger_;
   Queue queue_;
   Plans plans_;
+  Gatherings gatherings_;
   std::vector<std::vector<PartitionId>> overlapping_;  // For each partition, those that share a node with it.
 
   bool verdicts_stand_ = true;  // Nothing has changed that could let a line start which could not before.

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "commands/input.h"
+#include "model/het_options.h"
 #include "model/job_options.h"
 
 namespace sluice {
@@ -31,19 +32,20 @@ Result<> check_equals_signs(std::span<const std::string> words) {
   return {};
 }
 
-Result<std::vector<ParsedWords::Use>> read_line(std::string_view text, std::span<const OptionSpec> table) {
-  TRY_ASSIGN(const std::vector<std::string> words, split_quoted(text));
+bool begins_component(std::string_view word) {
+  return equals_ignoring_case(word, "hetjob") || equals_ignoring_case(word, "packjob");
+}
+
+// Reads up to the end of the line, or of the component. Gives the words that are left for the next.
+Result<ParsedWords> read_options(std::span<const std::string> words, std::span<const OptionSpec> table) {
   TRY(check_equals_signs(words));
   Result<ParsedWords> parsed = parse_words(table, words, Operands::kEndOptions);
   if (!parsed) {
     const auto typo = std::ranges::find_if(words, [](const auto& word) { return !explain_typo(word).empty(); });
     return typo != words.end() ? fail("{}", explain_typo(*typo)) : Failure{parsed.error()};
   }
-  if (!parsed->operands.empty()) {
+  if (!parsed->operands.empty() && !begins_component(parsed->operands.front())) {
     const std::string& stray = parsed->operands.front();
-    if (equals_ignoring_case(stray, "hetjob") || equals_ignoring_case(stray, "packjob")) {
-      return fail("heterogeneous jobs ({}) are not supported by Sluice", stray);
-    }
     std::string cause = explain_typo(stray);
     if (cause.empty()) cause = "this is not an option; quote a value that has spaces, and start a remark with #";
     return refuse(format("Invalid directive found in batch script: {}", stray), cause);
@@ -51,7 +53,20 @@ Result<std::vector<ParsedWords::Use>> read_line(std::string_view text, std::span
   if (std::ranges::count(parsed->uses, job_option_place("wrap"), &ParsedWords::Use::option) != 0) {
     return fail("--wrap belongs on the command line, in place of a script");
   }
-  return std::move(parsed->uses);
+  return parsed;
+}
+
+Result<> read_line(std::string_view text, std::size_t number, std::span<const OptionSpec> table,
+                   Directives& directives) {
+  TRY_ASSIGN(std::vector<std::string> words, split_quoted(text));
+  while (true) {
+    TRY_ASSIGN(ParsedWords parsed, read_options(words, table));
+    for (ParsedWords::Use& use : parsed.uses)
+      directives.options.push_back({number, std::move(use), directives.components - 1});
+    if (parsed.operands.empty()) return {};
+    TRY(check_component_count(++directives.components));
+    words.assign(parsed.operands.begin() + 1, parsed.operands.end());
+  }
 }
 
 // Why a line that was surely meant as a directive is none. Lines that are switched off on purpose get no warning.
@@ -73,9 +88,8 @@ Result<Directives> read_directives(const Script& script) {
     const auto [line, later_lines] = split_once(rest, '\n');
     rest = later_lines;
     if (!is_after_command && line.starts_with(kKeyword)) {
-      auto uses = read_line(line.substr(kKeyword.size()), table);
-      if (!uses) return failure_on_line(script, number, uses.error());
-      for (ParsedWords::Use& use : *uses) directives.options.push_back({number, std::move(use)});
+      const Result<> read = read_line(line.substr(kKeyword.size()), number, table, directives);
+      if (!read) return failure_on_line(script, number, read.error());
     } else if (const auto reason = why_inert(line, is_after_command)) {
       if (directives.warnings.size() < kMostWarnings) directives.warnings.push_back(on_line(script, number, *reason));
     } else if (!trim(line).empty() && !trim(line).starts_with('#')) {

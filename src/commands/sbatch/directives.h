@@ -14,11 +14,13 @@ namespace sluice {
 struct Directive {
   std::size_t line = 0;
   ParsedWords::Use use;  // Of the job option table.
+  std::size_t component = 0;
 };
 
 struct Directives {
   std::vector<Directive> options;
   std::vector<std::string> warnings;  // About lines that look as if they had an effect, and have none.
+  std::size_t components = 1;         // Each `#SBATCH hetjob` begins another.
 };
 
 // The #SBATCH lines before the first command.

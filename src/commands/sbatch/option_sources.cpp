@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "commands/sbatch/directives.h"
+#include "model/het_options.h"
 
 namespace sluice {
 namespace {
@@ -33,18 +34,31 @@ class OptionReader {
 
   [[nodiscard]] JobOptions& options() { return options_; }
 
+  // Starts the next component, and gives the options of the one that has been read.
+  JobOptions next_component() {
+    JobOptions done = std::exchange(options_, {.now = options_.now});
+    given_.clear();
+    // Each has been accepted before.
+    for (const ParsedWords::Use& use : std::exchange(carried_, {})) static_cast<void>(apply(use));
+    options_.memory_source.reset();
+    ++component_;
+    return done;
+  }
+
   Status apply_script(const Script& script, OptionSource source, const Result<Directives>& directives) {
     if (!directives) return refuse_with(directives.error(), kMisuseStatus);
     options_.source = source;
-    options_.warnings.insert(options_.warnings.end(), directives->warnings.begin(), directives->warnings.end());
-    for (const auto& [line, use] : directives->options) {
+    if (component_ == 0)
+      options_.warnings.insert(options_.warnings.end(), directives->warnings.begin(), directives->warnings.end());
+    for (const auto& [line, use, component] : directives->options) {
+      if (component != component_) continue;
       const Result<> applied = apply(use);
       if (!applied) return refuse_with(failure_on_line(script, line, applied.error()).error(), status_for(use));
     }
     return {};
   }
 
-  Status apply_outer(std::span<const ParsedWords::Use> command_line) {
+  Status apply_outer(const CommandLine& command_line) {
     options_.source = OptionSource::kEnvironment;
     for (const ParsedWords::Use& use : uses_in_variables()) {
       Result<> applied = apply(use);
@@ -53,7 +67,8 @@ class OptionReader {
       return refuse_with(applied.error(), status_for(use));
     }
     options_.source = OptionSource::kCommandLine;
-    for (const ParsedWords::Use& use : command_line) {
+    if (component_ >= command_line.size()) return {};
+    for (const ParsedWords::Use& use : command_line[component_]) {
       if (const Result<> applied = apply(use); !applied) return refuse_with(applied.error(), status_for(use));
     }
     return {};
@@ -74,6 +89,7 @@ class OptionReader {
   Result<> apply(const ParsedWords::Use& use) {
     const JobOption& option = job_options()[use.option];
     given_.insert_or_assign(option.spec.name, use.value);
+    if (carries_over(option.spec.name)) carried_.push_back(use);
     return option.apply(options_, use.value);
   }
 
@@ -85,30 +101,38 @@ class OptionReader {
   Console* console_;
   JobOptions options_;
   std::map<std::string_view, std::string> given_;
+  std::vector<ParsedWords::Use> carried_;
+  std::size_t component_ = 0;
 };
 
 }  // namespace
 
-std::expected<JobOptions, int> read_outer_options(Console& console, std::span<const ParsedWords::Use> command_line) {
+std::expected<JobOptions, int> read_outer_options(Console& console, const CommandLine& command_line) {
   OptionReader reader{console, to_time(wall_clock())};
-  if (const Status status = reader.apply_outer(command_line); !status) return std::unexpected{status.error()};
+  for (std::size_t component = 0; component < command_line.size(); ++component) {
+    if (component > 0) reader.next_component();
+    if (const Status status = reader.apply_outer(command_line); !status) return std::unexpected{status.error()};
+  }
   return std::move(reader.options());
 }
 
-std::expected<JobOptions, int> read_all_options(Console& console, std::span<const ParsedWords::Use> command_line,
-                                                const JobOptions& outer, const Script& script) {
+std::expected<std::vector<JobOptions>, int> read_all_options(Console& console, const CommandLine& command_line,
+                                                             const JobOptions& outer, const Script& script) {
+  const Result<Directives> directives = outer.wrap ? Directives{} : read_directives(script);
+  const std::size_t count = std::max(command_line.size(), directives ? directives->components : 1);
   OptionReader reader{console, outer.now};
-  Status status;
-  if (!outer.wrap) {
-    status = reader.apply_script(script, OptionSource::kScript, read_directives(script));
-    const bool ignores_pbs = outer.ignore_pbs || reader.options().ignore_pbs;
+  std::vector<JobOptions> components;
+  while (components.size() < count) {
+    Status status = reader.apply_script(script, OptionSource::kScript, directives);
+    const bool ignores_pbs = outer.wrap || outer.ignore_pbs || reader.options().ignore_pbs || !components.empty();
     if (status && !ignores_pbs)
       status = reader.apply_script(script, OptionSource::kForeignDirectives, read_foreign_directives(script));
+    if (status) status = reader.apply_outer(command_line);
+    if (!status) return std::unexpected{status.error()};
+    if (reader.options().verbose && !reader.options().quiet) reader.list_options();
+    components.push_back(components.size() + 1 < count ? reader.next_component() : std::move(reader.options()));
   }
-  if (status) status = reader.apply_outer(command_line);
-  if (!status) return std::unexpected{status.error()};
-  if (reader.options().verbose && !reader.options().quiet) reader.list_options();
-  return std::move(reader.options());
+  return components;
 }
 
 }  // namespace sluice

@@ -11,17 +11,19 @@
 #include "commands/sbatch/directives.h"
 #include "commands/sbatch/environment.h"
 #include "commands/sbatch/option_sources.h"
+#include "model/het_options.h"
 #include "wire/client.h"
 
 namespace sluice {
 namespace {
 
 constexpr Synopsis kSynopsis{
-    .usage = "[OPTIONS] [SCRIPT [ARGUMENT...]]",
+    .usage = "[OPTIONS] [: OPTIONS]... [SCRIPT [ARGUMENT...]]",
     .about =
         "Submits a script to run as a batch job, and prints the job's id. With no SCRIPT it reads standard input.\n"
         "Options may also stand in #SBATCH lines before the script's first command. SBATCH_* variables override\n"
-        "those, and the command line overrides both.",
+        "those, and the command line overrides both. A ':', or `#SBATCH hetjob`, begins another component\n"
+        "of a heterogeneous job.",
     .examples =
         "  sbatch --time=30 --cpus-per-task=4 --mem=8G job.sh\n"
         "  sbatch --array=1-100%10 --wrap='./analyse $SLURM_ARRAY_TASK_ID'\n"
@@ -30,8 +32,26 @@ constexpr Synopsis kSynopsis{
     .misuse_status = kMisuseStatus,
 };
 
+struct Invocation {
+  CommandLine options;
+  std::vector<std::string> operands;
+};
+
+std::expected<Invocation, int> read_invocation(Console& console, Words words) {
+  Invocation read;
+  do {
+    const Words rest = read.options.empty() ? words : Words{read.operands}.subspan(1);
+    auto parsed = read_words(console, kSynopsis, specs_of(job_options()), rest);
+    if (!parsed) return std::unexpected{parsed.error()};
+    read.options.push_back(std::move(parsed->uses));
+    read.operands = std::move(parsed->operands);
+    if (const Result<> count = check_component_count(read.options.size()); !count)
+      return std::unexpected{console.error(count.error())};
+  } while (!read.operands.empty() && read.operands.front() == ":");
+  return read;
+}
+
 Result<Script> load_script(const JobOptions& options, Words operands) {
-  if (!operands.empty() && operands.front() == ":") return fail("heterogeneous jobs (:) are not supported by Sluice");
   if (options.wrap && operands.empty()) return script_from_command(*options.wrap);
   if (operands.empty()) return script_from_input();
 
@@ -56,27 +76,49 @@ Result<> describe_origin(pb::Details& details, const Script& script, Words words
   return {};
 }
 
-Result<pb::Call> prepare(Console& console, JobOptions& options, Script script, Words words, Words arguments) {
+Result<> settle(Console& console, JobOptions& options) {
   TRY(settle_host_lists(*options.spec.mutable_request()));
   TRY_ASSIGN(const std::optional<std::string> warning, settle_job_options(options));
   if (warning && !options.quiet) console.complain(format("sbatch: warning: {}", *warning));
   if (options.quiet) options.warnings.clear();
   for (const std::string& text : options.warnings) console.hint(format("warning: {}", text));
+  return {};
+}
 
-  pb::Call call;
-  pb::Submit& submit = *call.mutable_submit();
-  TRY_ASSIGN(*submit.mutable_environment(), capture_environment(options, arguments));
-
-  pb::JobSpec& spec = *submit.mutable_spec();
+Result<> take_spec(JobOptions& options, const Script& script, Words words, pb::JobSpec& spec) {
   spec.Swap(&options.spec);
   if (spec.terms().name().empty()) spec.mutable_terms()->set_name(script.job_name);
   TRY(describe_origin(*spec.mutable_details(), script, words));
   if (const std::size_t size = spec.ByteSizeLong(); size > kMaxJobOptionBytes) {
     return fail("the job's options are {} bytes, larger than the limit of {} bytes", size, kMaxJobOptionBytes);
   }
+  return {};
+}
 
+// What a component's options leave for its steps gets its number, so that it bears on no other's.
+void number_variables(std::vector<JobOptions>& components) {
+  std::vector<std::pair<std::string, std::string>> numbered;
+  for (std::size_t offset = 0; offset < components.size(); ++offset) {
+    for (const auto& [name, value] : components[offset].variables)
+      numbered.emplace_back(het_variable(name, offset), value);
+  }
+  auto& variables = components.front().variables;
+  variables.insert(variables.end(), numbered.begin(), numbered.end());
+}
+
+Result<pb::Call> prepare(Console& console, std::vector<JobOptions>& components, Script script, Words words,
+                         Words arguments) {
+  for (JobOptions& options : components) TRY(settle(console, options));
+  if (components.size() > 1) number_variables(components);
+
+  pb::Call call;
+  pb::Submit& submit = *call.mutable_submit();
+  TRY_ASSIGN(*submit.mutable_environment(), capture_environment(components.front(), arguments));
+  for (JobOptions& options : components) {
+    TRY(take_spec(options, script, words, submit.has_spec() ? *submit.add_components() : *submit.mutable_spec()));
+  }
   submit.set_script(std::move(script.text));
-  if (options.test_only) submit.set_test_only(true);
+  if (components.back().test_only) submit.set_test_only(true);
   return call;
 }
 
@@ -124,26 +166,27 @@ int await_job(Console& console, std::uint32_t id) {
 }  // namespace
 
 int run_sbatch(Console& console, Words words) {
-  const auto parsed = read_words(console, kSynopsis, specs_of(job_options()), words);
+  const auto parsed = read_invocation(console, words);
   if (!parsed) return parsed.error();
-  const auto outer = read_outer_options(console, parsed->uses);
+  const auto outer = read_outer_options(console, parsed->options);
   if (!outer) return outer.error();
   Result<Script> script = load_script(*outer, parsed->operands);
   if (!script) return report(console, script.error());
-  auto options = read_all_options(console, parsed->uses, *outer, *script);
-  if (!options) return options.error();
+  auto components = read_all_options(console, parsed->options, *outer, *script);
+  if (!components) return components.error();
+  const JobOptions& options = components->back();
 
   const Words arguments = Words{parsed->operands}.subspan(parsed->operands.empty() ? 0 : 1);
-  const Result<pb::Call> call = prepare(console, *options, std::move(*script), words, arguments);
+  const Result<pb::Call> call = prepare(console, *components, std::move(*script), words, arguments);
   if (!call) return report(console, call.error());
-  if (options->clusters) {
-    if (const auto cluster = check_cluster_names(*options->clusters); !cluster) return report(console, cluster.error());
+  if (options.clusters) {
+    if (const auto cluster = check_cluster_names(*options.clusters); !cluster) return report(console, cluster.error());
   }
 
   const Result<pb::Reply> reply = call_controller(*call);
-  if (!reply) return report_refusal(console, *options, reply.error());
-  announce(console, *options, reply->submitted());
-  return options->wait && !options->test_only ? await_job(console, reply->submitted().id()) : 0;
+  if (!reply) return report_refusal(console, options, reply.error());
+  announce(console, options, reply->submitted());
+  return options.wait && !options.test_only ? await_job(console, reply->submitted().id()) : 0;
 }
 
 }  // namespace sluice
