@@ -35,7 +35,8 @@ Amounts& Amounts::operator+=(const Amounts& more) {
 
 Children::Children()
     : process_io_{open_file("/proc/self/io", O_RDONLY).value_or(Descriptor{})},
-      thread_io_{open_file("/proc/thread-self/io", O_RDONLY).value_or(Descriptor{})} {}
+      thread_io_{open_file("/proc/thread-self/io", O_RDONLY).value_or(Descriptor{})},
+      children_bytes_{read_children_bytes()} {}
 
 // `wait4` does not give bytes, and only root may read a dead child's file. But a process's figures take in those of
 // the children that it has waited for, and its thread's do not.
