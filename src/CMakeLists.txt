@@ -24,7 +24,7 @@ sluice_program(sluice-agent MAIN node/agent_main.cpp LIBRARIES sluice_node sluic
   FOLDER libexec/sluice)
 sluice_program(sluice-supervisor MAIN node/supervisor_main.cpp LIBRARIES sluice_node FOLDER libexec/sluice STATIC)
 
-foreach(name sacct sacctmgr sbatch scancel scontrol sinfo squeue)
+foreach(name sacct sacctmgr sbatch scancel scontrol sdiag sinfo squeue sshare sstat)
   add_custom_command(TARGET sluice POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink sluice bin/${name}
     WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
   install(FILES ${PROJECT_BINARY_DIR}/bin/${name} DESTINATION bin)

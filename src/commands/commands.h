@@ -11,8 +11,10 @@ int run_sacctmgr(Console& console, Words words);
 int run_sbatch(Console& console, Words words);
 int run_scancel(Console& console, Words words);
 int run_scontrol(Console& console, Words words);
+int run_sdiag(Console& console, Words words);
 int run_sinfo(Console& console, Words words);
 int run_squeue(Console& console, Words words);
+int run_sshare(Console& console, Words words);
 int run_sstat(Console& console, Words words);
 int run_sluice(Console& console, Words words);
 

@@ -17,8 +17,10 @@ constexpr auto kCommands = std::to_array<Command>({
     {"sbatch", sluice::run_sbatch},
     {"scancel", sluice::run_scancel},
     {"scontrol", sluice::run_scontrol},
+    {"sdiag", sluice::run_sdiag},
     {"sinfo", sluice::run_sinfo},
     {"squeue", sluice::run_squeue},
+    {"sshare", sluice::run_sshare},
     {"sstat", sluice::run_sstat},
 });
 

@@ -13,7 +13,9 @@ std::shared_ptr<const Config> config_from(std::string_view text) {
   return std::make_shared<const Config>(must(parse_config(text, "test.conf", hardware)).config);
 }
 
-pb::Submit submission_from(std::string_view options, Time now) {
+namespace {
+
+pb::JobSpec spec_from(std::string_view options, Time now) {
   std::vector<std::string> words;
   for (const std::string_view word : split(options, " ")) words.emplace_back(word);
   JobOptions read{.now = now};
@@ -21,11 +23,20 @@ pb::Submit submission_from(std::string_view options, Time now) {
     must(job_options()[use.option].apply(read, use.value));
   }
   must(settle_job_options(read));
+  read.spec.mutable_details()->set_work_dir("/home");
+  return read.spec;
+}
 
+}  // namespace
+
+pb::Submit submission_from(std::string_view options, Time now) {
+  constexpr std::string_view kNextComponent = " : ";
   pb::Submit call;
-  *call.mutable_spec() = read.spec;
-  call.mutable_spec()->mutable_details()->set_work_dir("/home");
-  call.set_script("#!/bin/sh\n# " + read.spec.terms().name());
+  for (std::size_t begin = 0, end = 0; end != std::string_view::npos; begin = end + kNextComponent.size()) {
+    end = options.find(kNextComponent, begin);
+    *(begin == 0 ? call.mutable_spec() : call.add_components()) = spec_from(options.substr(begin, end - begin), now);
+  }
+  call.set_script("#!/bin/sh\n# " + call.spec().terms().name());
   pb::Environment environment;
   environment.set_variables(format("OPTIONS={}", options));
   call.set_environment(environment.SerializeAsString());

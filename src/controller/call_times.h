@@ -1,0 +1,29 @@
+// How long the loop has spent on calls, by their kind and by their caller, for sdiag.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <string_view>
+
+#include "core/caller.h"
+#include "core/tally.h"
+
+namespace sluice {
+
+inline std::uint64_t microseconds_since(std::chrono::steady_clock::time_point start) {
+  const auto taken = std::chrono::floor<std::chrono::microseconds>(std::chrono::steady_clock::now() - start);
+  return static_cast<std::uint64_t>(taken.count());
+}
+
+class CallTimes {
+ public:
+  void add(std::uint32_t kind, std::string_view name, const Caller& caller, std::uint64_t microseconds);
+  void report(pb::Statistics& counts) const;
+
+ private:
+  std::map<std::uint32_t, pb::Statistics::Timing> by_kind_;
+  std::map<std::uint32_t, pb::Statistics::Timing> by_uid_;
+};
+
+}  // namespace sluice
