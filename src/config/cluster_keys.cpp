@@ -6,6 +6,7 @@
 #include "config/cluster_words.h"
 #include "config/confinement_keys.h"
 #include "config/gaps.h"
+#include "config/gres_values.h"
 
 namespace sluice::conf {
 namespace {
@@ -16,6 +17,7 @@ std::string shown(const ClusterDraft& draft) {
 }
 
 std::string show_if_set(const std::string& text) { return text; }
+std::string show_unless_zero(std::uint64_t count) { return count == 0 ? "" : std::to_string(count); }
 
 // A key that is read into a member, and shown from it.
 template <auto member, auto parse, auto show>
@@ -39,7 +41,7 @@ constexpr auto kKeys = std::to_array<Key<ClusterDraft>>({
     {"AccountingStorageParameters", &gap::kAccounting},
     {"AccountingStoragePass", &gap::kAccounting},
     {"AccountingStoragePort", &gap::kAccounting},
-    {"AccountingStorageTRES", &gap::kGres, "cpu,mem,node,billing"},
+    {.name = "AccountingStorageTRES", .read = read_tracked_resources, .show = show_tracked_resources},
     {"AccountingStorageType", &gap::kAccounting, "accounting_storage/slurmdbd"},
     {"AccountingStorageUser", &gap::kAccounting},
     {"AccountingStoreFlags", &gap::kAccounting},
@@ -88,9 +90,9 @@ constexpr auto kKeys = std::to_array<Key<ClusterDraft>>({
     {"DefaultStoragePort", &gap::kRetired},
     {"DefaultStorageType", &gap::kRetired},
     {"DefaultStorageUser", &gap::kRetired},
-    {"DefCpuPerGPU", &gap::kGres},
+    bound<&Config::default_cpus_per_gpu, read_count<0, 65533>, show_unless_zero>("DefCpuPerGPU"),
     memory<&Config::default_memory, MemoryPer::kCpu>("DefMemPerCPU"),
-    {"DefMemPerGPU", &gap::kGres},
+    bound<&Config::default_memory_per_gpu, read_mebibytes, show_unless_zero>("DefMemPerGPU"),
     memory<&Config::default_memory, MemoryPer::kNode>("DefMemPerNode"),
     {"DefMemPerTask", &gap::kRetired},
     {.name = "DependencyParameters", .read = read_dependency_parameters, .show = show_dependency_parameters},
@@ -109,8 +111,8 @@ constexpr auto kKeys = std::to_array<Key<ClusterDraft>>({
     {"FederationParameters", &gap::kFeature},
     bound<&Config::first_job_id, read_count<1, kMaxJobId>, show_count>("FirstJobId"),
     {"GetEnvTimeout", &gap::kRetired},
-    {"GpuFreqDef", &gap::kGres},
-    {"GresTypes", &gap::kGres, "(null)"},
+    {"GpuFreqDef", &gap::kFeature},
+    {.name = "GresTypes", .read = read_gres_names, .show = show_gres_names},
     {"GroupUpdateForce", &gap::kPlumbing},
     {"GroupUpdateTime", &gap::kPlumbing},
     {"HashBase", &gap::kRetired},

@@ -74,10 +74,10 @@ constexpr auto kSelectWords = std::to_array<Word>({
     {.name = "CR_CORE_DEFAULT_DIST_BLOCK", .read = fill_sockets_in_turn},
     {"CR_NO_DIST_TOPO_BLOCK", &gap::kTopology},
     {"CR_Pack_Nodes", &gap::kFeature},
-    {"ENFORCE_BINDING_GRES", &gap::kGres},
-    {"LL_SHARED_GRES", &gap::kGres},
-    {"MULTIPLE_SHARING_GRES_PJ", &gap::kGres},
-    {"ONE_TASK_PER_SHARING_GRES", &gap::kGres},
+    {.name = "ENFORCE_BINDING_GRES", .read = turn_on<&Config::cores_near_gres>},
+    {"LL_SHARED_GRES", &gap::kGpuSharing},
+    {"MULTIPLE_SHARING_GRES_PJ", &gap::kGpuSharing},
+    {"ONE_TASK_PER_SHARING_GRES", &gap::kGpuSharing},
     {"NHC_No", &gap::kRetired},
     {"NHC_No_Steps", &gap::kRetired},
     {"other_cons_res", &gap::kRetired},
@@ -232,6 +232,7 @@ Result<> read_scheduler_parameters(ClusterDraft& draft, const Field& field) {
 Result<> read_select_parameters(ClusterDraft& draft, const Field& field) {
   draft.one_task_per_core = false;
   draft.least_loaded_first = false;
+  draft.cores_near_gres = false;
   draft.confinement.clear_fills_sockets_in_turn();
   return apply_loosely(kSelectWords, draft, field, "CR_", "");
 }
@@ -266,6 +267,7 @@ std::string show_select_parameters(const ClusterDraft& draft) {
   if (draft.one_task_per_core) words.emplace_back("CR_ONE_TASK_PER_CORE");
   if (draft.confinement.fills_sockets_in_turn()) words.emplace_back("CR_CORE_DEFAULT_DIST_BLOCK");
   if (draft.least_loaded_first) words.emplace_back("CR_LLN");
+  if (draft.cores_near_gres) words.emplace_back("ENFORCE_BINDING_GRES");
   return words.empty() ? "NONE" : join(words);
 }
 

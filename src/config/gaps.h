@@ -20,7 +20,7 @@ inline constexpr Gap kTuning{kNoEffect, "Sluice schedules at every event, and ne
 inline constexpr Gap kBilling{kUnsupported, "usage is not weighted for billing"};
 inline constexpr Gap kCompletionLog{kUnsupported, "ended jobs are recorded only for sacct"};
 inline constexpr Gap kFeature{kUnsupported, "Sluice does not have this feature"};
-inline constexpr Gap kGres{kUnsupported, "GPUs and other generic resources are not scheduled"};
+inline constexpr Gap kGpuSharing{kUnsupported, "a GPU is given to one job at a time"};
 inline constexpr Gap kLargeScripts{kUnsupported,
                                    "it can lower Sluice's limit on the size of scripts, but not raise it"};
 inline constexpr Gap kPlugins{kUnsupported, "Sluice loads no plugins"};

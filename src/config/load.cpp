@@ -8,6 +8,7 @@
 #include "config/cgroup_file.h"
 #include "config/cluster_keys.h"
 #include "config/gaps.h"
+#include "config/gres_values.h"
 #include "config/partitions.h"
 
 namespace sluice {
@@ -62,8 +63,11 @@ class Loader final : public LineSink {
     settle(draft_);
     TRY(read_cgroup_file(name, draft_, findings_));
     TRY(nodes_.finish());
+    TRY_ASSIGN(const GresFile gres_file, GresFile::read(name, findings_));
+    TRY(nodes_.complete_gres(gres_file));
     TRY(partitions_.finish(nodes_, draft_));
     draft_.nodes = nodes_.release();
+    settle_gres_names(draft_);
     draft_.listing = list_settings(draft_);
     if (earlier_.contains("MailProg")) draft_.site_programs.push_back(make_setting("MailProg", draft_.mail_program));
     return LoadedConfig{std::move(static_cast<Config&>(draft_)), std::move(findings_)};

@@ -1,4 +1,4 @@
-// Reads slurm.conf.
+// Reads slurm.conf, and the files that go with it.
 #pragma once
 
 #include <string>
@@ -16,7 +16,8 @@ struct LoadedConfig {
   std::vector<Finding> findings;
 };
 
-// `hardware` fills in a node whose line states no CPUs or no memory. An error starts with "FILE:LINE: ".
+// `hardware` fills in a node whose line states no CPUs or no memory, and has the GPUs that were detected.
+// An error starts with "FILE:LINE: ".
 Result<LoadedConfig> load_config(const std::string& path, const pb::NodeSpec& hardware);
 
 // The same for text that is not in a file. Includes are relative to the folder of `name`.

@@ -4,7 +4,8 @@
 
 #include "config/confinement_keys.h"
 #include "config/gaps.h"
-#include "config/values.h"
+#include "config/gres_values.h"
+#include "model/job.h"
 
 namespace sluice::conf {
 namespace {
@@ -41,10 +42,7 @@ Result<> read_features(NodeDraft& draft, const Field& field) {
   return {};
 }
 
-Result<> read_gres(NodeDraft& draft, const Field& field) {
-  draft.spec.set_gres(join(items_of(field.value)));
-  return {};
-}
+Result<> read_gres(NodeDraft& draft, const Field& field) { return read_node_gres(draft.spec, field); }
 
 Result<> read_binding(NodeDraft& draft, const Field& field) {
   TRY_ASSIGN(*draft.spec.mutable_cpu_binding(), read_cpu_bind(field.value));
@@ -92,7 +90,7 @@ constexpr auto kNodeKeys = std::to_array<Key<NodeDraft>>({
     {.name = "CpuSpecList", .read = store<&NodeDraft::reserved_cpus, read_cpu_ids>},
     {.name = "Features", .read = read_features},
     {.name = "Feature", .read = read_features},
-    {.name = "Gres", .gap = &gap::kGres, .read = read_gres},
+    {.name = "Gres", .read = read_gres},
     {.name = "MemSpecLimit", .read = set<&NodeSpec::set_reserved_memory, read_mebibytes>},
     {.name = "NodeAddr", .read = store<&NodeDraft::addresses, read_hosts>},
     {.name = "NodeHostname", .read = store<&NodeDraft::host_names, read_hosts>},
@@ -145,13 +143,33 @@ Result<> complete_cpus(NodeDraft& draft, const Field& names) {
   return {};
 }
 
+// Whole cores: those that hold a listed CPU, or else the last ones of each socket in turn, from the last socket.
+Result<IndexSet> reserved_cpus(const NodeDraft& draft) {
+  const NodeSpec& spec = draft.spec;
+  const std::uint32_t core_cpus = std::max(spec.cpus() / (spec.sockets() * spec.cores_per_socket()), 1U);
+  const std::uint32_t cores = spec.cpus() / core_cpus;
+  IndexSet ids;
+  const auto reserve_core = [&](std::uint32_t core) {
+    for (std::uint32_t cpu = core * core_cpus; cpu < (core + 1) * core_cpus; ++cpu) ids.insert(cpu);
+  };
+  for (const std::uint32_t cpu : draft.reserved_cpus) {
+    if (cpu >= spec.cpus()) return fail("CpuSpecList has {}, but the node's CPUs are 0-{}", cpu, spec.cpus() - 1);
+    reserve_core(cpu / core_cpus);
+  }
+  const std::uint32_t counted = ids.empty() ? std::min(draft.reserved_cores, cores) : 0;
+  for (std::uint32_t turn = 0; turn < counted; ++turn) {
+    reserve_core(cores - 1 - (turn % spec.sockets() * (cores / spec.sockets())) - (turn / spec.sockets()));
+  }
+  if (ids.size() == spec.cpus())
+    return fail("{} leaves no CPU for jobs", counted > 0 ? "CoreSpecCount" : "CpuSpecList");
+  return ids;
+}
+
 Result<> reserve_for_system(NodeDraft& draft) {
   NodeSpec& spec = draft.spec;
-  const std::uint32_t core_cpus = std::max(spec.cpus() / (spec.sockets() * spec.cores_per_socket()), 1U);
-  const auto listed = static_cast<std::uint32_t>(draft.reserved_cpus.size());
-  const std::uint32_t cpus = listed > 0 ? listed : draft.reserved_cores * core_cpus;
-  if (cpus >= spec.cpus()) return fail("{} leaves no CPU for jobs", listed > 0 ? "CpuSpecList" : "CoreSpecCount");
-  if (cpus > 0) spec.set_reserved_cpus(cpus);
+  TRY_ASSIGN(const IndexSet cpus, reserved_cpus(draft));
+  if (!cpus.empty()) spec.set_reserved_cpus(cpus.size());
+  *spec.mutable_reserved_cpu_ids() = pack(cpus);
   if (spec.reserved_memory() > 0 && spec.reserved_memory() >= spec.memory()) {
     return fail("MemSpecLimit={} leaves nothing of the node's {} MB for jobs", spec.reserved_memory(), spec.memory());
   }
@@ -173,6 +191,7 @@ Result<> complete_hardware(NodeDraft& draft, const pb::NodeSpec& hardware, const
     spec.set_sockets(hardware.sockets() > 0 ? hardware.sockets() : spec.cpus());
     spec.set_cores_per_socket(std::max(hardware.cores_per_socket(), 1U));
     spec.set_threads_per_core(std::max(hardware.threads_per_core(), 1U));
+    draft.takes_detected_gpus = !spec.has_gres();
   } else {
     TRY(complete_cpus(draft, names));
   }

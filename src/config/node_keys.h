@@ -16,6 +16,7 @@ struct NodeDraft {
   std::uint32_t sockets_per_board = 0;
   std::uint32_t reserved_cores = 0;
   std::vector<std::uint32_t> reserved_cpus;
+  bool takes_detected_gpus = false;  // The line leaves the hardware to be detected.
   std::vector<std::string> host_names;
   std::vector<std::string> addresses;
   std::vector<std::uint32_t> ports;

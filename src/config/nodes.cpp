@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "base/host_list.h"
+#include "config/node_gres.h"
 #include "config/values.h"
 
 namespace sluice::conf {
@@ -22,6 +23,16 @@ void settle_status(pb::NodeSpec& spec) {
 Result<> check_one_each(std::string_view key, std::size_t values, std::size_t nodes) {
   if (values <= 1 || values >= nodes) return {};
   return fail("there are {} nodes, but {} has only {} values", nodes, key, values);
+}
+
+// What a Gres= for the machine would say.
+google::protobuf::RepeatedPtrField<pb::Gres> stated_form(const pb::NodeSpec& machine) {
+  google::protobuf::RepeatedPtrField<pb::Gres> stated = machine.resources();
+  for (pb::Gres& gres : stated) {
+    gres.clear_devices();
+    gres.clear_variables();
+  }
+  return stated;
 }
 
 // A list has a value for each node, or one for all.
@@ -59,7 +70,7 @@ Result<> NodeReader::add_nodes(NodeDraft draft, const Field& names) {
     const std::string& name = hosts[i];
     TRY(check_name(name));
     if (equals_ignoring_case(name, "ALL")) return fail("ALL stands for every node, and cannot be the name of one");
-    const auto [earlier, is_new] = definitions_.try_emplace(name, Definition{names.place});
+    const auto [earlier, is_new] = definitions_.try_emplace(name, Definition{names.place, draft.takes_detected_gpus});
     if (!is_new) return fail("node {} is already defined at {}", name, earlier->second.place.to_string());
     pb::NodeSpec& node = nodes_.emplace_back(draft.spec);
     node.set_name(name);
@@ -96,6 +107,17 @@ Result<> NodeReader::finish() {
   for (const auto& [reference, state] : down_nodes_) {
     TRY_ASSIGN(const std::vector<std::uint32_t> indices, find(reference));
     for (const std::uint32_t index : indices) nodes_[index].MergeFrom(state);
+  }
+  return {};
+}
+
+Result<> NodeReader::complete_gres(const GresFile& file) {
+  GresMatcher matcher{file, hardware_, findings_};
+  for (pb::NodeSpec& node : nodes_) {
+    const Definition& definition = definitions_.at(node.name());
+    const bool is_this_machine = nodes_.size() == 1 || node.name() == hardware_.name();
+    if (is_this_machine && definition.takes_detected_gpus) *node.mutable_resources() = stated_form(hardware_);
+    TRY(matcher.complete(node, definition.place, is_this_machine));
   }
   return {};
 }

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "config/gres_file.h"
 #include "config/node_keys.h"
 
 namespace sluice::conf {
@@ -22,6 +23,7 @@ class NodeReader {
 
   // After the last line: sorts the nodes, and resolves what the other lines said of them.
   Result<> finish();
+  Result<> complete_gres(const GresFile& file);
 
   // After finish. Rising indices, for a list of nodes and sets, or ALL.
   [[nodiscard]] Result<std::vector<std::uint32_t>> find(const NodeReference& reference) const;
@@ -30,6 +32,7 @@ class NodeReader {
  private:
   struct Definition {
     Place place;
+    bool takes_detected_gpus = false;
     std::uint32_t index = 0;
   };
 

@@ -6,6 +6,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "base/time_text.h"
+#include "model/gres.h"
 #include "model/messages.h"
 
 namespace sluice {
@@ -60,12 +61,37 @@ std::optional<Error> limit_error(const Demand& demand, const pb::Partition& part
                       too_few ? partition.min_nodes() : partition.max_nodes())};
 }
 
+// Says what the nodes have, if that is too little of a generic resource.
+std::optional<std::string> lack_of_gres(const Inventory& inventory, const Demand& demand) {
+  constexpr std::size_t kMostKindsOfNode = 8;
+  std::vector<std::string> kinds;
+  bool any_suffices = false;
+  std::int64_t gpus = 0;
+  for (const NodeId id : demand.nodes->all) {
+    const Hardware& node = inventory.hardware()[raw(id)];
+    any_suffices = any_suffices || demand.gres.fits(node, node.all_gres(), demand.least_on_node());
+    gpus += node.gpus;
+    const std::string& kind = inventory.node(id).gres();
+    if (!kind.empty() && kinds.size() < kMostKindsOfNode && !lists(kinds, kind)) kinds.push_back(kind);
+  }
+  const std::string& partition = inventory.partition(demand.partition).name();
+  if (!any_suffices) {
+    return format("the nodes that it may use in partition {} have {}", partition,
+                  kinds.empty() ? "no generic resources" : join(kinds, " or "));
+  }
+  if (std::cmp_greater_equal(gpus, demand.least_gpus())) return std::nullopt;
+  return format("the nodes that it may use in partition {} have {} GPUs in all", partition, gpus);
+}
+
 // Names the limit of the hardware that a demand breaks.
 Failure why_it_never_fits(const Inventory& inventory, const Demand& demand) {
   const pb::Partition& partition = inventory.partition(demand.partition);
   if (std::cmp_greater(demand.min_nodes, partition.nodes_size())) {
     return refuse(message::kBadNodeCount,
                   format("partition {} has only {} nodes", partition.name(), partition.nodes_size()));
+  }
+  if (!demand.gres.needs.empty() && !demand.nodes->all.empty()) {
+    if (auto lack = lack_of_gres(inventory, demand)) return refuse(message::kNoSuchNodes, std::move(*lack));
   }
   std::int64_t all_cpus = 0;
   for (const std::uint32_t node : partition.nodes()) all_cpus += inventory.hardware()[node].total.cpus;
@@ -82,7 +108,7 @@ Failure why_it_never_fits(const Inventory& inventory, const Demand& demand) {
   Resources largest;
   for (const NodeId id : demand.nodes->all) {
     const Hardware& node = inventory.hardware()[raw(id)];
-    const Resources need = demand.need(node, demand.min_tasks_per_node);
+    const Resources need = demand.need(node, demand.least_on_node());
     cpus_suffice = cpus_suffice || (need.cpus <= node.total.cpus && demand.cpus_per_task <= node.total.cpus);
     memory_suffices = memory_suffices || need.memory <= node.total.memory;
     largest = {std::max(largest.cpus, node.total.cpus), std::max(largest.memory, node.total.memory)};
@@ -95,8 +121,10 @@ Failure why_it_never_fits(const Inventory& inventory, const Demand& demand) {
     return refuse(message::kNoSuchNodes, format("the largest node that it may use has {} MB", largest.memory),
                   "Memory specification can not be satisfied");
   }
-  return refuse(message::kNoSuchNodes, format("it would not fit the {} nodes that it may use even if they were empty",
-                                              demand.nodes->all.size()));
+  return refuse(
+      message::kNoSuchNodes,
+      format("it would not fit the {} nodes that it may use even if they were empty{}", demand.nodes->all.size(),
+             demand.gres.nearness == Nearness::kRequired ? ", on the CPUs next to its GPUs (--gres-flags)" : ""));
 }
 
 Result<std::vector<PartitionId>> partitions_of(const State& state, const pb::Request& request) {
@@ -121,6 +149,7 @@ void set_least_amounts(pb::Request& request, const Demand& demand, const Allocat
   request.set_least_cpus(cpus);
   request.set_least_memory(
       static_cast<std::uint64_t>(demand.memory_per_cpu > 0 ? demand.memory_per_cpu * cpus : per_node * nodes));
+  if (request.has_memory_per_gpu()) request.set_least_memory(request.memory_per_gpu() * demand.least_gpus());
 }
 
 struct Fit {
@@ -160,7 +189,7 @@ Result<> vet_options(pb::JobSpec& spec, const Caller& caller) {
   for (const std::string* text :
        {&terms.name(), &spec.owner().account(), &spec.owner().qos(), &spec.request().licenses(), &details.work_dir(),
         &details.input(), &details.output(), &details.error(), &details.wckey(), &details.submit_dir(),
-        &details.submit_host(), &details.mail_user()}) {
+        &details.submit_host(), &details.mail_user(), &details.gpu_binding()}) {
     if (text->contains('\0')) return fail("a job option holds a zero byte");
   }
   if (terms.name().size() > kMaxJobNameBytes) return fail("a job's name may have at most {} bytes", kMaxJobNameBytes);
@@ -186,6 +215,7 @@ Result<> vet_options(pb::JobSpec& spec, const Caller& caller) {
 
 Result<Admitted> admit(State& state, pb::Request request, pb::Owner& owner, const Caller& caller) {
   TRY_ASSIGN(const std::vector<PartitionId> partitions, partitions_of(state, request));
+  infer_from_gpus(request);
   std::vector<Fit> fits;
   std::optional<Error> first_error;
   for (const PartitionId id : partitions) {
@@ -206,6 +236,11 @@ Result<Admitted> admit(State& state, pb::Request request, pb::Owner& owner, cons
   Admitted admitted{.request = fits.size() == 1 ? inventory.as_granted(request, first)
                                                 : inventory.with_defaults(std::move(request), first)};
   set_least_amounts(admitted.request, fits.front().demand, fits.front().if_empty);
+  admitted.request.clear_tracked_gres();
+  if (!admitted.request.gres().empty() ||
+      std::ranges::any_of(fits, [](const Fit& fit) { return fit.demand.exclusive; })) {
+    for (const std::string& name : state.config.tracked_gres) admitted.request.add_tracked_gres(name);
+  }
   owner = std::move(fits.front().owner);
   std::vector<std::string_view> names;
   for (Fit& fit : fits) {

@@ -2,6 +2,7 @@
 #include "core/admission.h"
 #include "core/dependencies.h"
 #include "core/job_commands.h"
+#include "model/gres.h"
 #include "model/messages.h"
 
 namespace sluice {
@@ -40,6 +41,9 @@ bool changes_only_what_a_started_job_can(const pb::JobSpec& spec) {
 
 Result<> change_request(State& state, const Caller& caller, const pb::JobSpec& spec, Job& job) {
   pb::Request request = *job.request;
+  make_way_for_gres(request, spec.request());
+  if (spec.request().has_cpus_per_task()) request.clear_cpus_per_gpu();
+  if (spec.request().has_cpus_per_gpu()) request.clear_cpus_per_task();
   request.MergeFrom(spec.request());
   // A limit that the job has been seen to have stays with it in another partition, as in Slurm.
   if (spec.request().has_time_limit() || spec.request().has_partitions()) request.clear_time_limit_is_default();

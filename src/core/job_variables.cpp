@@ -1,6 +1,8 @@
 #include "core/job_variables.h"
 
 #include "base/format.h"
+#include "model/gres.h"
+#include "model/gres_text.h"
 #include "model/variables.h"
 #include "schedule/ledger.h"
 
@@ -37,10 +39,26 @@ void describe_shape(Variables& variables, const Job& job) {
 
   variables.set_if(request.tasks_per_node() > 0, "SLURM_NTASKS_PER_NODE", request.tasks_per_node());
   variables.set_if(request.cpus_per_task() > 0, "SLURM_CPUS_PER_TASK", request.cpus_per_task());
-  variables.set_if(request.cpus_per_task() > 0, "SLURM_TRES_PER_TASK", format("cpu={}", request.cpus_per_task()));
   variables.set_if(request.memory_per_cpu() > 0, "SLURM_MEM_PER_CPU", request.memory_per_cpu());
   variables.set_if(request.memory_per_node() > 0, "SLURM_MEM_PER_NODE", request.memory_per_node());
   variables.set_if(!request.licenses().empty(), "SLURM_JOB_LICENSES", request.licenses());
+}
+
+void describe_gres(Variables& variables, const pb::Request& request, const pb::Details& details) {
+  const auto set_if_any = [&](std::string_view name, const std::string& text) {
+    variables.set_if(!text.empty(), name, text);
+  };
+  set_if_any("SLURM_TRES_PER_TASK", tres_per_task_text(request));
+  set_if_any("SLURM_GPUS", requested_gpus_text(request, pb::GresRequest::JOB));
+  set_if_any("SLURM_GPUS_PER_SOCKET", requested_gpus_text(request, pb::GresRequest::SOCKET));
+  set_if_any("SLURM_GPUS_PER_TASK", requested_gpus_text(request, pb::GresRequest::TASK));
+  set_if_any("SLURM_GPU_BIND", details.gpu_binding());
+  // --gpus-per-node sets it, and --gres does not. Only the submitting command knows which it was.
+  if (gres_per(request, pb::GresRequest::NODE) == 0) variables.remove("SLURM_GPUS_PER_NODE");
+  variables.set_if(request.tasks_per_gpu() > 0, "SLURM_NTASKS_PER_GPU", request.tasks_per_gpu());
+  variables.set_if(request.cpus_per_gpu() > 0, "SLURM_CPUS_PER_GPU", request.cpus_per_gpu());
+  variables.set_if(request.memory_per_gpu() > 0 && !request.memory_is_default(), "SLURM_MEM_PER_GPU",
+                   request.memory_per_gpu());
 }
 
 void describe_array(Variables& variables, const Job& job, const IndexSet* array) {
@@ -83,6 +101,7 @@ std::string job_variables(const Job& job, const pb::Details& details, const Inde
   variables.set_if(job.request->cpus_per_task() > 0, "SLUICE_OMP_NUM_THREADS", job.request->cpus_per_task());
 
   describe_shape(variables, job);
+  describe_gres(variables, *job.request, details);
   describe_array(variables, job, array);
   return variables.take();
 }

@@ -1,6 +1,53 @@
 #include "core/shares.h"
 
+#include <algorithm>
+
 namespace sluice {
+namespace {
+
+pb::GresShare share_of(const pb::Gres& gres, const GresPool& pool, std::int64_t count, auto holds_device) {
+  pb::GresShare share;
+  share.set_name(gres.name());
+  if (gres.has_type()) share.set_type(gres.type());
+  share.set_count(static_cast<std::uint64_t>(count));
+  for (std::uint32_t place = 0; pool.has_devices && place < pool.count; ++place) {
+    if (holds_device(pool.first_device + place)) share.add_indices(pool.first_index + place);
+  }
+  return share;
+}
+
+void give_gres(const Inventory& inventory, const Piece& piece, pb::Share& share) {
+  const auto holds_device = [&](std::uint32_t device) {
+    return std::ranges::binary_search(piece.seats.devices, device);
+  };
+  for (std::size_t pool = 0; pool < piece.gres.size(); ++pool) {
+    if (piece.gres[pool] == 0) continue;
+    *share.add_gres() = share_of(inventory.node(piece.node).resources(static_cast<int>(pool)),
+                                 inventory.hardware()[raw(piece.node)].pools[pool], piece.gres[pool], holds_device);
+  }
+}
+
+// The node may have been configured otherwise since. A device is known by its index, and what is gone is left out.
+void book_gres(const Inventory& inventory, const pb::GresShare& held, Piece& piece) {
+  const std::vector<GresPool>& pools = inventory.hardware()[raw(piece.node)].pools;
+  piece.gres.resize(pools.size());
+  for (std::size_t index = 0; index < pools.size(); ++index) {
+    const GresPool& pool = pools[index];
+    const pb::Gres& gres = inventory.node(piece.node).resources(static_cast<int>(index));
+    if (gres.name() != held.name()) continue;
+    if (!pool.has_devices || held.indices().empty()) {
+      if (gres.type() == held.type()) piece.gres[index] += static_cast<std::int64_t>(held.count());
+      continue;
+    }
+    for (const std::uint32_t device : held.indices()) {
+      if (device < pool.first_index || device >= pool.first_index + pool.count) continue;
+      piece.seats.devices.push_back(device - pool.first_index + pool.first_device);
+      ++piece.gres[index];
+    }
+  }
+}
+
+}  // namespace
 
 void give_shares(State& state, const pb::Request& /*request*/, const Allocation& allocation, pb::Run& run) {
   std::vector<NodeId> nodes;
@@ -10,13 +57,14 @@ void give_shares(State& state, const pb::Request& /*request*/, const Allocation&
     share.set_cpus(static_cast<std::uint32_t>(piece.amount.cpus));
     share.set_memory(static_cast<std::uint64_t>(piece.amount.memory));
     share.set_tasks(piece.tasks);
-    for (const std::uint32_t number : {0U, share.cpus() - 1, 1U}) share.add_cpu_ids(number);
+    share.mutable_cpu_ids()->Add(piece.seats.cpus.begin(), piece.seats.cpus.end());
+    give_gres(state.inventory(), piece, share);
     nodes.push_back(piece.node);
   }
   run.set_node_list(state.inventory().fold(nodes));
 }
 
-// A suspended job keeps its memory but not its CPUs, and nobody knows for how long.
+// A suspended job keeps its memory and generic resources but not its CPUs, and nobody knows for how long.
 Booking booking_of(const Job& job, const Inventory& inventory) {
   const pb::Run& run = job.record.run();
   const bool suspended = run.has_suspended_since();
@@ -25,9 +73,24 @@ Booking booking_of(const Job& job, const Inventory& inventory) {
                                      : planned_end(to_time(run.start_time() + run.suspended_for()), job.time_limit())};
   for (const pb::Share& share : run.shares()) {
     const Resources amount{suspended ? 0 : share.cpus(), static_cast<std::int64_t>(share.memory())};
-    booking.allocation.push_back({inventory.find_node(share.node()).value(), share.tasks(), amount});
+    Piece& piece =
+        booking.allocation.emplace_back(Piece{inventory.find_node(share.node()).value(), share.tasks(), amount});
+    piece.seats.cpus.assign(share.cpu_ids().begin(), share.cpu_ids().end());
+    for (const pb::GresShare& held : share.gres()) book_gres(inventory, held, piece);
   }
   return booking;
+}
+
+void view_gres_in_use(const State& state, NodeId id, pb::NodeView& view) {
+  const Ledger& ledger = state.scheduler.ledger();
+  const std::vector<GresPool>& pools = state.inventory().hardware()[raw(id)].pools;
+  for (std::size_t pool = 0; pool < pools.size(); ++pool) {
+    const auto holds_device = [&](std::uint32_t device) {
+      return !pools[pool].is_shared && ledger.seating(id).holds_device(device);
+    };
+    *view.add_allocated_gres() = share_of(state.inventory().node(id).resources(static_cast<int>(pool)), pools[pool],
+                                          ledger.gres_in_use(id, pool), holds_device);
+  }
 }
 
 }  // namespace sluice

@@ -11,4 +11,7 @@ void give_shares(State& state, const pb::Request& request, const Allocation& all
 // What a job on nodes holds.
 Booking booking_of(const Job& job, const Inventory& inventory);
 
+// An entry of allocated_gres for each of the node's resources.
+void view_gres_in_use(const State& state, NodeId id, pb::NodeView& view);
+
 }  // namespace sluice

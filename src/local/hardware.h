@@ -5,7 +5,7 @@
 
 namespace sluice {
 
-// This machine as a node, as far as this process may use it.
+// This machine as a node, with its GPUs, as far as this process may use it.
 Result<pb::NodeSpec> detect_hardware();
 
 }  // namespace sluice

@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "daemon/presence.h"
 #include "local/hardware.h"
+#include "model/gres_text.h"
 
 namespace sluice {
 namespace {
@@ -169,15 +170,19 @@ Result<std::string> default_config(const ClusterFolder& folder) {
   TRY(check_ours(path));
   if (::access(path.c_str(), F_OK) == 0) return path;
   TRY_ASSIGN(const pb::NodeSpec node, detect_hardware());
+  std::vector<std::string> gpus;
+  for (const pb::Gres& kind : node.resources()) gpus.push_back(gres_text(kind));
   TRY(replace_file(path,
                    format("# Made by `sluice up` for this machine. After a change, run `sluice up` again.\n"
                           "ClusterName=sluice\n"
                           "SelectTypeParameters=CR_CPU_Memory\n"
+                          "AccountingStorageTRES=gres/gpu\n"
                           "DefMemPerCPU={}\n"
-                          "NodeName={} CPUs={} Sockets={} CoresPerSocket={} ThreadsPerCore={} RealMemory={}\n"
+                          "NodeName={} CPUs={} Sockets={} CoresPerSocket={} ThreadsPerCore={} RealMemory={}{}\n"
                           "PartitionName=batch Nodes=ALL Default=YES MaxTime=INFINITE State=UP\n",
                           std::max<std::uint64_t>(node.memory() / node.cpus(), 1), node.name(), node.cpus(),
-                          node.sockets(), node.cores_per_socket(), node.threads_per_core(), node.memory()),
+                          node.sockets(), node.cores_per_socket(), node.threads_per_core(), node.memory(),
+                          gpus.empty() ? "" : " Gres=" + join(gpus)),
                    0644));
   return path;
 }

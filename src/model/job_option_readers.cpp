@@ -134,14 +134,18 @@ Result<> mail_type(JobOptions& options, OptionValue value) {
   return {};
 }
 
-// --mem and --mem-per-cpu clash only if they come from the same source.
+// --mem, --mem-per-cpu and --mem-per-gpu clash only if they come from the same source.
 Result<> memory(JobOptions& options, OptionValue value) {
+  const bool is_per_gpu = value.name == "mem-per-gpu";
+  if (is_per_gpu) value.text = without_gpu_prefix(value.text);
   TRY_ASSIGN(const std::uint64_t amount, to_mebibytes(value));
   pb::Request& request = *options.spec.mutable_request();
   const auto earlier_kind = request.memory_case();
   // Zero means all of a node's memory, whichever option says it.
   if (value.name == "mem" || amount == 0) {
     request.set_memory_per_node(amount);
+  } else if (is_per_gpu) {
+    request.set_memory_per_gpu(amount);
   } else {
     request.set_memory_per_cpu(amount);
   }
@@ -245,11 +249,20 @@ Result<> signal(JobOptions& options, OptionValue value) {
   return {};
 }
 
-Result<> tres_per_task(JobOptions& options, OptionValue value) {
-  const bool is_cpus_alone =
-      (value.text.starts_with("cpu=") || value.text.starts_with("cpu:")) && !value.text.contains(',');
-  if (!is_cpus_alone) return unsupported(value);
-  return count<&pb::Request::set_cpus_per_task>(options, {value.name, value.text.substr(4)});
+// task=SECONDS, or the seconds alone. Nothing else is sampled, so the other kinds can only be turned off.
+Result<> sample_interval(JobOptions& options, OptionValue value) {
+  for (const std::string_view item : split(value.text)) {
+    const auto [kind, interval] = item.contains('=') ? split_once(item, '=') : Halves{"task", item};
+    const auto seconds = parse_number<std::uint16_t>(interval);
+    const bool is_other = kind == "energy" || kind == "network" || kind == "filesystem";
+    if (!seconds || (kind != "task" && !is_other)) {
+      return refuse(format("Invalid --acctg-freq specification: {}", item), "--acctg-freq takes task=SECONDS");
+    }
+    if (is_other && *seconds > 0) return unsupported({value.name, item});
+    if (!is_other) options.spec.mutable_details()->set_sample_interval(*seconds);
+  }
+  options.variables.emplace_back("SLURM_ACCTG_FREQ", value.text);
+  return {};
 }
 
 // Nodes are never given to a job before they are ready, so both values mean the same.

@@ -84,7 +84,13 @@ Result<> mebibytes(JobOptions& options, OptionValue value) {
 using Reader = Result<>(JobOptions& options, OptionValue value);
 
 Reader exclusive, extra_node_info, mail_type, memory, nice, no_requeue, node_file, nodes, only_none, open_mode,
-    oversubscribe, priority, propagate, requeue, signal, tres_per_task, wait_all_nodes;
+    oversubscribe, priority, propagate, requeue, sample_interval, signal, wait_all_nodes;
+
+// These are in gres_option_readers.cpp.
+Reader cpus_per_gpu, cpus_per_task, gpu_binding, gpus, gpus_per_node, gpus_per_socket, gpus_per_task, gres, gres_flags,
+    tres_binding, tres_per_task;
+// scontrol and --tres-bind name the resource before the value: gres/gpu:4.
+std::string_view without_gpu_prefix(std::string_view text);
 
 // These say where tasks run, and are in step_option_readers.cpp.
 Reader cpu_binding, cpu_frequency, distribution, hint, memory_binding;

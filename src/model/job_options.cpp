@@ -4,6 +4,8 @@
 #include <limits>
 
 #include "base/host_list.h"
+#include "model/gres.h"
+#include "model/messages.h"
 
 namespace sluice {
 namespace {
@@ -25,7 +27,7 @@ void apply_hint(JobOptions& options) {
 
 // Asking for sockets, cores or threads, and not for tasks, means one task a thread.
 void infer_tasks(pb::Request& request) {
-  if (request.has_tasks() || request.has_tasks_per_node()) return;
+  if (request.has_tasks() || request.has_tasks_per_node() || gres_per(request, pb::GresRequest::SOCKET) > 0) return;
   constexpr std::uint64_t kMost = std::numeric_limits<std::int32_t>::max();
   std::uint64_t threads = 1;
   for (const std::uint32_t count :
@@ -50,6 +52,15 @@ std::optional<std::string> fit_nodes_to_tasks(pb::Request& request) {
   request.set_min_nodes(tasks);
   request.set_max_nodes(tasks);
   return format("can't run {0} processes on {1} nodes, setting nnodes to {0}", tasks, nodes);
+}
+
+void settle_gpus(JobOptions& options) {
+  pb::Request& request = *options.spec.mutable_request();
+  infer_from_gpus(request);
+  if (const std::uint64_t each = gres_per(request, pb::GresRequest::TASK); each > 0) {
+    options.binding.set_gpus_per_task(static_cast<std::uint32_t>(std::min<std::uint64_t>(each, kMostDevices)));
+  }
+  if (request.has_tasks_per_gpu()) options.binding.set_tasks_per_gpu(request.tasks_per_gpu());
 }
 
 void export_for_steps(JobOptions& options) {
@@ -80,10 +91,13 @@ std::size_t job_option_place(std::string_view name) {
 
 Result<std::optional<std::string>> settle_job_options(JobOptions& options) {
   if (options.memory_clash) return fail("--mem, --mem-per-cpu, and --mem-per-gpu are mutually exclusive.");
+  if (options.cpus_clash)
+    return refuse(message::kBadGres, {}, "--cpus-per-gpu is mutually exclusive with --cpus-per-task");
   if (options.quiet && options.verbose) return fail("don't specify both --verbose (-v) and --quiet (-Q)");
 
   if (options.spec.array().empty()) options.spec.clear_array();
 
+  settle_gpus(options);
   infer_tasks(*options.spec.mutable_request());
   apply_hint(options);
   export_for_steps(options);

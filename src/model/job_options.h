@@ -37,6 +37,7 @@ struct JobOptions {
   std::optional<std::uint32_t> propagated_limits;  // As in resource_limits.h.
   bool get_user_env = false;
   bool ignore_pbs = false;
+  bool lists_gres = false;  // --gres=help.
   bool parsable = false;
   bool quiet = false;
   bool verbose = false;
@@ -46,6 +47,9 @@ struct JobOptions {
   // For settle_job_options.
   std::optional<OptionSource> memory_source;
   bool memory_clash = false;
+  std::optional<OptionSource> cpus_source;
+  bool cpus_clash = false;
+  bool has_gpus_per_node = false;
 };
 
 struct OptionValue {

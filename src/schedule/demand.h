@@ -9,18 +9,10 @@
 #include "base/ids.h"
 #include "base/time.h"
 #include "schedule/constraint.h"
-#include "schedule/timeline.h"
+#include "schedule/gres_demand.h"
+#include "schedule/hardware.h"
 
 namespace sluice {
-
-// The counts of a node that placement needs.
-struct Hardware {
-  Resources total;  // Less what is reserved for the system.
-  std::uint32_t sockets = 1;
-  std::uint32_t cpus_per_core = 1;
-  std::uint32_t cpus_per_unit = 1;  // Jobs are given whole units: CPUs, cores or sockets.
-  std::uint32_t weight = 1;
-};
 
 // The nodes that a demand may use. Demands that differ only in size share one.
 struct NodeChoice {
@@ -42,11 +34,13 @@ struct Demand {
   Seconds shortest_time_limit{};  // --time-min.
   std::shared_ptr<const NodeChoice> nodes;
   std::vector<LicenseUse> licenses;
+  GresDemand gres;
 
   std::uint32_t min_nodes = 1;
   std::uint32_t wanted_nodes = 1;  // As many as this are taken if they are free. More only if the tasks need them.
   std::uint32_t max_nodes = 1;
-  std::optional<std::uint32_t> tasks;  // Without it, every node gets min_tasks_per_node.
+  std::optional<std::uint32_t> tasks;            // Without it, every node gets min_tasks_per_node.
+  std::vector<std::uint32_t> tasks_on_required;  // If it is not empty, the job has these and no others.
   std::uint32_t min_tasks_per_node = 1;
   std::uint32_t max_tasks_per_node = UINT32_MAX;
   std::uint32_t max_tasks_per_socket = UINT32_MAX;
@@ -55,21 +49,37 @@ struct Demand {
   std::uint32_t cpus_per_task = 1;
   std::uint32_t min_cpus_per_node = 1;
   std::int64_t memory_per_cpu = 0;
-  std::int64_t memory_per_node = 0;  // With both zero, all of each node's.
+  std::int64_t memory_per_node = 0;  // With both zero, and none by the GPU, all of each node's.
 
   bool exclusive = false;
   bool overcommit = false;
   bool contiguous = false;
   bool least_loaded_first = false;
 
-  // What this many tasks take of the node.
-  [[nodiscard]] Resources need(const Hardware& node, std::uint32_t task_count) const;
+  // What the load takes of the node.
+  [[nodiscard]] Resources need(const Hardware& node, Load load) const;
+  // Of each of its pools. What is free must have room for the load.
+  [[nodiscard]] GresCounts gres_taken(const Hardware& node, const GresCounts& free, Load load) const;
 
-  // The most tasks whose need the free resources cover. Zero if that is below min_tasks_per_node.
-  [[nodiscard]] std::uint32_t room(const Hardware& node, Resources free) const;
+  // The most tasks, and the most GPUs, whose need is free. Both fit at once. Zero if least_on_node does not fit.
+  [[nodiscard]] Load room(const Hardware& node, const Supply& free) const;
 
-  [[nodiscard]] std::uint64_t least_tasks() const { return tasks.value_or(min_nodes * min_tasks_per_node); }
+  [[nodiscard]] bool counts_cores(const Hardware& node) const {
+    return max_threads_per_core < node.cpus_per_core || max_tasks_per_core != UINT32_MAX;
+  }
+  // Its CPUs come in multiples of this.
+  [[nodiscard]] std::int64_t cpu_unit(const Hardware& node) const;
+  // If not, Supply::gres may be left empty.
+  [[nodiscard]] bool looks_at_gres(const Hardware& node) const {
+    return !node.pools.empty() && (exclusive || !gres.needs.empty());
+  }
+  [[nodiscard]] Load least_on_node() const { return {min_tasks_per_node, gres.spread_gpus > 0 ? 1U : 0U}; }
+  [[nodiscard]] Load least_load() const { return {tasks.value_or(min_nodes * min_tasks_per_node), gres.spread_gpus}; }
+  [[nodiscard]] std::uint64_t least_gpus() const;
   [[nodiscard]] std::uint64_t least_cpus() const;
+
+ private:
+  [[nodiscard]] std::uint32_t room_for_tasks(const Hardware& node, Resources free) const;
 };
 
 }  // namespace sluice

@@ -9,21 +9,6 @@
 namespace sluice {
 namespace {
 
-Hardware hardware_of(const pb::NodeSpec& node, Granularity granularity) {
-  const std::uint32_t sockets = std::max(node.sockets(), 1U);
-  const std::uint32_t cpus_per_core = std::max(node.cpus() / (sockets * std::max(node.cores_per_socket(), 1U)), 1U);
-  Hardware hardware{.total = {.cpus = std::int64_t{node.cpus()} - node.reserved_cpus(),
-                              .memory = static_cast<std::int64_t>(node.memory() - node.reserved_memory())},
-                    .sockets = sockets,
-                    .cpus_per_core = cpus_per_core,
-                    .weight = node.weight()};
-  if (granularity == Granularity::kCore) hardware.cpus_per_unit = cpus_per_core;
-  if (granularity == Granularity::kSocket) {
-    hardware.cpus_per_unit = std::max(static_cast<std::uint32_t>(hardware.total.cpus) / sockets, 1U);
-  }
-  return hardware;
-}
-
 bool has_hardware_for(const pb::NodeSpec& node, const pb::Request& request) {
   return !node.future() && node.tmp_disk() >= request.tmp_disk() && node.sockets() >= request.sockets_per_node() &&
          node.cores_per_socket() >= request.cores_per_socket() && node.threads_per_core() >= request.threads_per_core();
@@ -33,7 +18,7 @@ bool has_hardware_for(const pb::NodeSpec& node, const pb::Request& request) {
 
 Inventory::Inventory(const Config& config)
     : config_{config}, nodes_{config.nodes}, partitions_of_node_(config.nodes.size()) {
-  for (const pb::NodeSpec& spec : nodes_) hardware_.push_back(hardware_of(spec, config.granularity));
+  for (const pb::NodeSpec& spec : nodes_) hardware_.push_back(hardware_of(spec, config.granularity, gres_words_));
   for (std::uint32_t id = 0; id < config.partitions.size(); ++id) {
     for (const std::uint32_t member : config.partitions[id].nodes())
       partitions_of_node_[member].push_back(PartitionId{id});

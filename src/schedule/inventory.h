@@ -17,6 +17,9 @@
 
 namespace sluice {
 
+// Refuses counts so large that their products could overflow.
+Result<> check_magnitudes(const pb::Request& request);
+
 class Inventory {
  public:
   // The configuration must outlive this.
@@ -46,14 +49,16 @@ class Inventory {
   Result<Demand> demand_of(const pb::Request& request, PartitionId partition);
 
   [[nodiscard]] Result<std::vector<LicenseUse>> licenses_of(const pb::Request& request) const;
+  [[nodiscard]] Result<Constraint> constraint_of(std::string_view text) const;
 
  private:
   Result<std::shared_ptr<const NodeChoice>> node_choice(const pb::Request& request, PartitionId partition);
   [[nodiscard]] Result<NodeChoice> choose_nodes(const pb::Request& request, PartitionId partition) const;
-  [[nodiscard]] Result<Constraint> constraint_of(std::string_view text) const;
+  [[nodiscard]] Result<> add_gres(const pb::Request& request, Demand& demand) const;
 
   const Config& config_;
   std::vector<pb::NodeSpec> nodes_;
+  GresWords gres_words_;
   std::vector<Hardware> hardware_;
   std::vector<std::vector<PartitionId>> partitions_of_node_;
   absl::flat_hash_map<std::string, std::shared_ptr<const NodeChoice>> recent_choices_;

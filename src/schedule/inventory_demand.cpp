@@ -1,7 +1,9 @@
 // Slurm's rules for what a request's counts imply about each other.
 #include <algorithm>
+#include <numeric>
 
 #include "base/limits.h"
+#include "model/gres.h"
 #include "model/messages.h"
 #include "schedule/inventory.h"
 
@@ -24,20 +26,9 @@ const pb::MemoryRule& rule_in_force(const pb::MemoryRule& partitions, const pb::
   return partitions.amount_case() != pb::MemoryRule::AMOUNT_NOT_SET ? partitions : clusters;
 }
 
-Result<> check_magnitudes(const pb::Request& request) {
-  if (request.min_nodes() > kMaxHosts || (request.max_nodes() > 0 && request.max_nodes() < request.min_nodes())) {
-    return refuse(message::kBadNodeCount);
-  }
-  const std::uint64_t tasks_on_all = std::uint64_t{request.tasks_per_node()} * request.min_nodes();
-  if (std::max({request.cpus_per_task(), request.tasks_per_node(), request.min_cpus_per_node()}) > kMostCpusPerNode ||
-      std::max<std::uint64_t>(request.tasks(), tasks_on_all) > kMostTasks) {
-    return refuse(message::kBadCpuCount);
-  }
-  if (std::max(request.memory_per_cpu(), request.memory_per_node()) > kMostMemory) {
-    return refuse(message::kNoSuchNodes, {}, "Memory specification can not be satisfied");
-  }
-  if (request.time_limit() < 0 || request.time_min() < 0) return refuse(message::kBadTimeLimit);
-  return {};
+Failure over_memory_limit(const pb::MemoryRule& limit) {
+  return refuse(message::kBadMemory,
+                format("a job may have at most {} MB on a node (MaxMemPerNode)", limit.per_node()));
 }
 
 Result<> count_nodes(const pb::Request& request, const pb::Partition& partition, Demand& demand) {
@@ -47,6 +38,9 @@ Result<> count_nodes(const pb::Request& request, const pb::Partition& partition,
     least = std::max(least, std::min(quota.count, kMostTasks));
   if (!request.has_min_nodes()) least = std::max(least, partition.min_nodes());
   std::uint32_t most = or_unlimited(request.max_nodes());
+  // No node is left without one of the GPUs that are counted over the job, or without all the tasks of one.
+  const auto gpus = static_cast<std::uint32_t>(gres_per(request, pb::GresRequest::JOB));
+  if (gpus > 0) most = std::min(most, gpus);
 
   if (request.tasks() == 0) {
     demand.min_tasks_per_node = demand.max_tasks_per_node = std::max(request.tasks_per_node(), 1U);
@@ -67,13 +61,40 @@ Result<> count_nodes(const pb::Request& request, const pb::Partition& partition,
                                            : request.max_nodes() > 0 && !request.use_min_nodes();
   demand.min_nodes = least;
   demand.wanted_nodes = takes_more ? most : least;
-  demand.max_nodes = demand.tasks ? most : demand.wanted_nodes;
+  demand.max_nodes = demand.tasks || gpus > 0 ? most : demand.wanted_nodes;
   if (demand.tasks && demand.max_nodes == 1) demand.min_tasks_per_node = *demand.tasks;
+  return {};
+}
+
+Result<> fix_tasks_on_required(const pb::Request& request, Demand& demand) {
+  const auto& counts = request.tasks_by_node();
+  if (counts.empty()) return {};
+  const auto [fewest, most] = std::ranges::minmax(counts);
+  const std::uint64_t tasks = std::accumulate(counts.begin(), counts.end(), std::uint64_t{0});
+  if (std::cmp_not_equal(counts.size(), demand.nodes->required.size()) || fewest == 0 || tasks > kMostTasks) {
+    return refuse(message::kBadNodeCount, "an arbitrary distribution must name a node for each task");
+  }
+  demand.tasks_on_required.assign(counts.begin(), counts.end());
+  demand.tasks = static_cast<std::uint32_t>(tasks);
+  demand.min_nodes = demand.wanted_nodes = demand.max_nodes = static_cast<std::uint32_t>(counts.size());
+  demand.min_tasks_per_node = fewest;
+  demand.max_tasks_per_node = most;
+  return {};
+}
+
+Result<> apply_memory_limit_to_gpus(const pb::MemoryRule& limit, Demand& demand) {
+  GresDemand& gres = demand.gres;
+  const auto each = static_cast<std::uint64_t>(gres.memory_per_gpu);
+  if (limit.per_cpu() > 0) gres.cpus_per_gpu = std::max(gres.cpus_per_gpu, divide_up(each, limit.per_cpu()));
+  if (limit.per_node() == 0) return {};
+  gres.max_gpus_per_node = static_cast<std::int64_t>(limit.per_node() / each);
+  if (gres.gpus_for(demand.least_on_node()) > gres.max_gpus_per_node) return over_memory_limit(limit);
   return {};
 }
 
 // More memory than a CPU may have brings more CPUs.
 Result<> apply_memory_limit(const pb::MemoryRule& limit, Demand& demand) {
+  if (demand.gres.memory_per_gpu > 0) return apply_memory_limit_to_gpus(limit, demand);
   const auto per_cpu = static_cast<std::int64_t>(limit.per_cpu());
   const auto per_node = static_cast<std::int64_t>(limit.per_node());
   if (per_cpu > 0 && demand.memory_per_cpu > per_cpu) {
@@ -91,9 +112,8 @@ Result<> apply_memory_limit(const pb::MemoryRule& limit, Demand& demand) {
 
   if (demand.memory_per_cpu == 0 && demand.memory_per_node == 0) demand.memory_per_node = per_node;
   const std::int64_t per_task = demand.memory_per_cpu * demand.cpus_per_task;
-  if (std::max(demand.memory_per_node, per_task * demand.min_tasks_per_node) > per_node) {
-    return refuse(message::kBadMemory, format("a job may have at most {} MB on a node (MaxMemPerNode)", per_node));
-  }
+  if (std::max(demand.memory_per_node, per_task * demand.min_tasks_per_node) > per_node)
+    return over_memory_limit(limit);
   if (per_task > 0) {
     demand.max_tasks_per_node =
         static_cast<std::uint32_t>(std::min<std::int64_t>(demand.max_tasks_per_node, per_node / per_task));
@@ -102,6 +122,22 @@ Result<> apply_memory_limit(const pb::MemoryRule& limit, Demand& demand) {
 }
 
 }  // namespace
+
+Result<> check_magnitudes(const pb::Request& request) {
+  if (request.min_nodes() > kMaxHosts || (request.max_nodes() > 0 && request.max_nodes() < request.min_nodes())) {
+    return refuse(message::kBadNodeCount);
+  }
+  const std::uint64_t tasks_on_all = std::uint64_t{request.tasks_per_node()} * request.min_nodes();
+  if (std::max({request.cpus_per_task(), request.tasks_per_node(), request.min_cpus_per_node()}) > kMostCpusPerNode ||
+      std::max<std::uint64_t>(request.tasks(), tasks_on_all) > kMostTasks) {
+    return refuse(message::kBadCpuCount);
+  }
+  if (std::max({request.memory_per_cpu(), request.memory_per_node(), request.memory_per_gpu()}) > kMostMemory) {
+    return refuse(message::kNoSuchNodes, {}, "Memory specification can not be satisfied");
+  }
+  if (request.time_limit() < 0 || request.time_min() < 0) return refuse(message::kBadTimeLimit);
+  return check_gres_entries(request);
+}
 
 pb::Request Inventory::with_defaults(pb::Request request, PartitionId partition_id) const {
   const pb::Partition& within = partition(partition_id);
@@ -117,7 +153,11 @@ pb::Request Inventory::with_defaults(pb::Request request, PartitionId partition_
     const pb::MemoryRule& usual = rule_in_force(within.default_memory(), config_.default_memory);
     const pb::MemoryRule& most = rule_in_force(within.max_memory(), config_.max_memory);
     const pb::MemoryRule& rule = usual.per_cpu() + usual.per_node() > 0 ? usual : most;
-    if (rule.per_cpu() > 0) {
+    const std::uint64_t per_gpu =
+        within.has_default_memory_per_gpu() ? within.default_memory_per_gpu() : config_.default_memory_per_gpu;
+    if (per_gpu > 0 && asks_for_gpus(request)) {
+      request.set_memory_per_gpu(per_gpu);
+    } else if (rule.per_cpu() > 0) {
       request.set_memory_per_cpu(rule.per_cpu());
     } else {
       request.set_memory_per_node(rule.per_node());
@@ -142,6 +182,7 @@ Result<Demand> Inventory::demand_of(const pb::Request& request, PartitionId part
   const pb::Partition& within = partition(partition_id);
   const pb::Request full = with_defaults(request, partition_id);
   TRY(check_magnitudes(full));
+  TRY(check_gpu_counts(full));
   if (full.time_min() > full.time_limit()) {
     return refuse(message::kBadTimeMin, "--time-min is longer than the time limit");
   }
@@ -170,6 +211,8 @@ Result<Demand> Inventory::demand_of(const pb::Request& request, PartitionId part
   TRY_ASSIGN(demand.nodes, node_choice(full, partition_id));
   TRY_ASSIGN(demand.licenses, licenses_of(full));
   TRY(count_nodes(full, within, demand));
+  TRY(fix_tasks_on_required(full, demand));
+  TRY(add_gres(full, demand));
   TRY(apply_memory_limit(rule_in_force(within.max_memory(), config_.max_memory), demand));
   return demand;
 }

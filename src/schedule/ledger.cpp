@@ -20,7 +20,9 @@ Ledger::Ledger(const Inventory& inventory)
     : inventory_{inventory},
       nodes_(inventory.node_count()),
       free_cpus_(inventory.config().partitions.size()),
-      licenses_in_use_(inventory.config().licenses.size()) {}
+      licenses_in_use_(inventory.config().licenses.size()) {
+  for (std::size_t id = 0; id < nodes_.size(); ++id) nodes_[id].pools.resize(inventory.hardware()[id].pools.size());
+}
 
 Resources Ledger::counted(Resources amount, int sign) const {
   return {sign * amount.cpus, inventory_.config().memory_is_consumed ? sign * amount.memory : 0};
@@ -41,13 +43,27 @@ bool Ledger::set_available(NodeId node, bool available) {
   return true;
 }
 
+void Ledger::grant(const Demand& demand, Booking& booking) {
+  for (Piece& piece : booking.allocation) {
+    piece.seats = choose_seats({inventory_.node(piece.node), hardware(piece.node), seating(piece.node)}, demand,
+                               piece.amount.cpus, piece.gres);
+  }
+  add(booking);
+}
+
 void Ledger::change(const Booking& booking, int sign) {
   for (const Piece& piece : booking.allocation) {
     Node& node = nodes_[raw(piece.node)];
     count_free_cpus(piece.node, -1);
     node.in_use = node.in_use + counted(piece.amount, sign);
-    node.timeline.add(Timeline::kAlways, booking.until, counted(piece.amount, sign));
+    node.timeline.add(kAlways, booking.until, counted(piece.amount, sign));
     count_free_cpus(piece.node, 1);
+    for (std::size_t pool = 0; pool < piece.gres.size(); ++pool) {
+      if (hardware(piece.node).pools[pool].is_shared) continue;
+      node.pools[pool].in_use += sign * piece.gres[pool];
+      node.pools[pool].timeline.add(kAlways, booking.until, sign * piece.gres[pool]);
+    }
+    node.seating.change(piece.seats, piece.amount.cpus > 0 ? Seating::Use::kRunning : Seating::Use::kSuspended, sign);
   }
   for (const LicenseUse& use : booking.licenses) licenses_in_use_[use.license] += sign > 0 ? use.count : -use.count;
 }
@@ -58,6 +74,11 @@ void Ledger::change(const Slot& slot, int sign) {
     node.plans += sign;
     node.timeline.add(slot.from, slot.until, counted(piece.amount, sign));
     work_ += kWorkPerNode + node.timeline.size() / 4;
+    for (std::size_t pool = 0; pool < piece.gres.size(); ++pool) {
+      if (hardware(piece.node).pools[pool].is_shared) continue;
+      node.pools[pool].timeline.add(slot.from, slot.until, sign * piece.gres[pool]);
+      work_ += node.pools[pool].timeline.size() / 4;
+    }
   }
 }
 
@@ -68,12 +89,31 @@ bool Ledger::has_licenses_for(const Demand& demand) const {
   });
 }
 
+Supply Ledger::supply(const Demand& demand, NodeId node, When when, Resources free,
+                      absl::FunctionRef<std::int64_t(const Pool&)> used) const {
+  Supply supply{free};
+  if (!demand.looks_at_gres(hardware(node))) return supply;
+  supply.gres = hardware(node).all_gres();
+  for (std::size_t pool = 0; pool < supply.gres.size(); ++pool)
+    supply.gres[pool] -= used(nodes_[raw(node)].pools[pool]);
+  if (demand.gres.nearness == Nearness::kRequired && !demand.exclusive) {
+    const Seating nobody;
+    keep_to_near_cpus({inventory_.node(node), hardware(node), when == When::kNow ? seating(node) : nobody}, demand,
+                      supply);
+  }
+  return supply;
+}
+
+Supply Ledger::supply_if_empty(const Demand& demand, NodeId node) const {
+  return supply(demand, node, When::kAnyTime, total(node), [](const Pool& /*pool*/) { return 0; });
+}
+
 std::optional<Allocation> Ledger::fit_empty_cluster(const Demand& demand) const {
-  return place(demand, inventory_.hardware(), [&](NodeId node) { return total(node); });
+  return place(demand, inventory_.hardware(), [&](NodeId node) { return supply_if_empty(demand, node); });
 }
 
 bool Ledger::could_fit_available_nodes(const Demand& demand) const {
-  const auto free_on = [&](NodeId node) { return nodes_[raw(node)].available ? total(node) : Resources{}; };
+  const auto free_on = [&](NodeId node) { return is_available(node) ? supply_if_empty(demand, node) : Supply{}; };
   return place(demand, inventory_.hardware(), free_on).has_value();
 }
 
@@ -82,31 +122,44 @@ std::optional<Allocation> Ledger::fit_now(const Demand& demand) {
   if (std::cmp_greater(demand.least_cpus(), free_cpus(demand.partition))) return std::nullopt;
   return place(demand, inventory_.hardware(), [&](NodeId node) {
     ++work_;
-    return nodes_[raw(node)].available ? total(node) - in_use(node) : Resources{};
+    if (!is_available(node)) return Supply{};
+    return supply(demand, node, When::kNow, total(node) - in_use(node), [](const Pool& pool) { return pool.in_use; });
   });
 }
 
 std::optional<Allocation> Ledger::fit_beside_plans(const Demand& demand, Time now, Seconds duration) {
+  const auto peak_of = [&](const Pool& pool) {
+    const auto window = pool.timeline.look(now, now + duration, INT64_MAX);
+    work_ += kWorkPerNode + window.steps;
+    return std::max(window.peak, pool.in_use);
+  };
   return place(demand, inventory_.hardware(), [&](NodeId id) {
     const Node& node = nodes_[raw(id)];
-    if (!node.available || node.in_use.cpus >= total(id).cpus) return Resources{};
-    const Timeline::Window window = node.timeline.look(now, now + duration, total(id));
+    if (!node.available || node.in_use.cpus >= total(id).cpus) return Supply{};
+    const auto window = node.timeline.look(now, now + duration, total(id));
     work_ += kWorkPerNode + window.steps;
-    return total(id) -
-           Resources{std::max(window.peak.cpus, node.in_use.cpus), std::max(window.peak.memory, node.in_use.memory)};
+    const Resources peak{std::max(window.peak.cpus, node.in_use.cpus),
+                         std::max(window.peak.memory, node.in_use.memory)};
+    return supply(demand, id, When::kNow, total(id) - peak, peak_of);
   });
 }
 
 std::optional<Slot> Ledger::earliest_slot(const Demand& demand, Time from) {
   const auto look = [&](NodeId id, Time start) -> Sweep::Prospect {
-    if (!nodes_[raw(id)].available) return {};
-    const Hardware& hardware = inventory_.hardware()[raw(id)];
-    const Resources tolerable = hardware.total - counted(demand.need(hardware, demand.min_tasks_per_node), 1);
-    const Timeline::Window window =
-        nodes_[raw(id)].timeline.look(start, planned_end(start, demand.time_limit), tolerable);
+    if (!is_available(id)) return {};
+    const Time end = planned_end(start, demand.time_limit);
+    const Resources tolerable = total(id) - counted(demand.need(hardware(id), demand.least_on_node()), 1);
+    const auto window = nodes_[raw(id)].timeline.look(start, end, tolerable);
     work_ += 2 * kWorkPerNode + window.steps;
-    const Resources free = hardware.total - window.peak;
-    return {free, demand.room(hardware, free), window.next_chance};
+    Time next_chance = window.next_chance;
+    Supply free = supply(demand, id, When::kAnyTime, total(id) - window.peak, [&](const Pool& pool) {
+      const auto pools_window = pool.timeline.look(start, end, INT64_MAX);
+      work_ += 4 * kWorkPerNode + pools_window.steps;
+      next_chance = std::min(next_chance, pools_window.next_chance);
+      return pools_window.peak;
+    });
+    const Load room = demand.room(hardware(id), free);
+    return {std::move(free), room, next_chance};
   };
   Sweep sweep{demand, look, from};
   const auto free_on = [&](NodeId id) {

@@ -38,6 +38,8 @@ class Ledger {
   // Nodes start out unavailable. Returns whether this changed anything.
   bool set_available(NodeId node, bool available);
 
+  // For a job that starts: chooses its CPUs and devices, and adds the booking.
+  void grant(const Demand& demand, Booking& booking);
   void add(const Booking& booking) { change(booking, 1); }
   void remove(const Booking& booking) { change(booking, -1); }
   void add(const Slot& slot) { change(slot, 1); }
@@ -45,6 +47,10 @@ class Ledger {
 
   [[nodiscard]] bool is_available(NodeId node) const { return nodes_[raw(node)].available; }
   [[nodiscard]] Resources in_use(NodeId node) const { return nodes_[raw(node)].in_use; }
+  [[nodiscard]] const Seating& seating(NodeId node) const { return nodes_[raw(node)].seating; }
+  [[nodiscard]] std::int64_t gres_in_use(NodeId node, std::size_t pool) const {
+    return nodes_[raw(node)].pools[pool].in_use;
+  }
   [[nodiscard]] bool has_plans(NodeId node) const { return nodes_[raw(node)].plans > 0; }
   [[nodiscard]] std::uint32_t licenses_in_use(std::size_t license) const { return licenses_in_use_[license]; }
   [[nodiscard]] std::int64_t free_cpus(PartitionId partition) const { return free_cpus_[raw(partition)]; }
@@ -65,19 +71,32 @@ class Ledger {
   [[nodiscard]] std::uint64_t work() const { return work_; }
 
  private:
+  struct Pool {
+    std::int64_t in_use = 0;
+    Timeline<std::int64_t> timeline;
+  };
   struct Node {
     bool available = false;
     int plans = 0;
     // Not read from the timeline, since a job may still be there after the end of its booking.
     Resources in_use;
-    Timeline timeline;
+    Timeline<Resources> timeline;
+    std::vector<Pool> pools;
+    Seating seating;
   };
 
   void change(const Booking& booking, int sign);
   void change(const Slot& slot, int sign);
   void count_free_cpus(NodeId node, int sign);
   [[nodiscard]] Resources counted(Resources amount, int sign) const;
-  [[nodiscard]] Resources total(NodeId node) const { return inventory_.hardware()[raw(node)].total; }
+  [[nodiscard]] const Hardware& hardware(NodeId node) const { return inventory_.hardware()[raw(node)]; }
+  [[nodiscard]] Resources total(NodeId node) const { return hardware(node).total; }
+
+  enum class When : std::uint8_t { kNow, kAnyTime };
+  // Joins to the free CPUs and memory what `used` leaves of each pool, as far as the demand can use them.
+  [[nodiscard]] Supply supply(const Demand& demand, NodeId node, When when, Resources free,
+                              absl::FunctionRef<std::int64_t(const Pool&)> used) const;
+  [[nodiscard]] Supply supply_if_empty(const Demand& demand, NodeId node) const;
 
   const Inventory& inventory_;
   std::vector<Node> nodes_;

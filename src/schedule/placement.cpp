@@ -7,9 +7,13 @@ namespace {
 
 struct Candidate {
   NodeId node;
-  std::uint32_t room;
+  Load room;
 };
 using Candidates = std::vector<Candidate>;
+
+bool roomier(const Candidate& left, const Candidate& right) {
+  return std::pair{left.room.gpus, left.room.tasks} > std::pair{right.room.gpus, right.room.tasks};
+}
 
 class Chooser {
  public:
@@ -17,11 +21,13 @@ class Chooser {
       : demand_{demand}, hardware_{hardware}, free_on_{free_on} {}
 
   [[nodiscard]] std::optional<Candidates> choose(std::span<const NodeId> nodes) const {
+    if (!demand_.tasks_on_required.empty()) return as_dictated();
     if (demand_.contiguous) return neighbours(nodes);
     std::vector<NodeId> by_load;
     if (demand_.least_loaded_first) {
       by_load.assign(nodes.begin(), nodes.end());
-      std::ranges::stable_sort(by_load, {}, [&](NodeId id) { return std::pair{weight(id), -free_on_(id).cpus}; });
+      std::ranges::stable_sort(by_load, {},
+                               [&](NodeId id) { return std::pair{weight(id), -free_on_(id).resources.cpus}; });
       nodes = by_load;
     }
     std::optional<Candidates> chosen = obligatory(nodes);
@@ -37,18 +43,29 @@ class Chooser {
   [[nodiscard]] std::uint32_t weight(NodeId id) const { return hardware_[raw(id)].weight; }
   [[nodiscard]] Candidate candidate(NodeId id) const { return {id, demand_.room(hardware_[raw(id)], free_on_(id))}; }
 
-  static std::uint64_t room_in(const Candidates& chosen) {
-    std::uint64_t room = 0;
-    for (const Candidate& each : chosen) room += each.room;
+  static Load room_in(const Candidates& chosen) {
+    Load room;
+    for (const Candidate& each : chosen) room = room + each.room;
     return room;
   }
 
-  [[nodiscard]] bool is_enough(const Candidates& chosen, std::uint64_t room) const {
-    return chosen.size() >= demand_.min_nodes && chosen.size() <= demand_.max_nodes && room >= demand_.least_tasks();
+  [[nodiscard]] bool is_enough(const Candidates& chosen, Load room) const {
+    return chosen.size() >= demand_.min_nodes && chosen.size() <= demand_.max_nodes &&
+           room.covers(demand_.least_load());
   }
 
-  [[nodiscard]] bool wants_no_more(const Candidates& chosen, std::uint64_t room) const {
-    return chosen.size() >= demand_.wanted_nodes && room >= demand_.least_tasks();
+  [[nodiscard]] bool wants_no_more(const Candidates& chosen, Load room) const {
+    return chosen.size() >= demand_.wanted_nodes && room.covers(demand_.least_load());
+  }
+
+  [[nodiscard]] std::optional<Candidates> as_dictated() const {
+    Candidates chosen;
+    for (const std::uint32_t tasks : demand_.tasks_on_required) {
+      Candidate& next = chosen.emplace_back(candidate(demand_.nodes->required[chosen.size()]));
+      if (next.room.tasks < tasks) return std::nullopt;
+      next.room.tasks = tasks;
+    }
+    return is_enough(chosen, room_in(chosen)) ? std::optional{chosen} : std::nullopt;
   }
 
   // The nodes that were asked for by name, and enough of each feature that was asked for by count. Sorted by id.
@@ -56,14 +73,14 @@ class Chooser {
     Candidates chosen;
     for (const NodeId id : demand_.nodes->required) {
       chosen.push_back(candidate(id));
-      if (chosen.back().room == 0) return std::nullopt;
+      if (chosen.back().room.tasks == 0) return std::nullopt;
     }
     for (const Constraint::Quota& quota : demand_.nodes->quotas) {
       std::size_t count = count_in(quota, chosen);
       for (auto id = nodes.begin(); id != nodes.end() && count < quota.count; ++id) {
         const auto position = std::ranges::lower_bound(chosen, *id, {}, &Candidate::node);
         if (!quota.nodes[raw(*id)] || (position != chosen.end() && position->node == *id)) continue;
-        if (const Candidate next = candidate(*id); next.room > 0) {
+        if (const Candidate next = candidate(*id); next.room.tasks > 0) {
           chosen.insert(position, next);
           ++count;
         }
@@ -80,13 +97,13 @@ class Chooser {
 
   // A job is not split if it fits on one node that is no heavier than those that it would be split over.
   [[nodiscard]] std::optional<Candidate> one_node_for_all(std::span<const NodeId> nodes) const {
-    std::uint64_t room_so_far = 0;
+    Load room_so_far;
     std::uint32_t heaviest = 0;
     for (const NodeId id : nodes) {
-      if (room_so_far >= demand_.least_tasks() && weight(id) > heaviest) break;
+      if (room_so_far.covers(demand_.least_load()) && weight(id) > heaviest) break;
       const Candidate next = candidate(id);
-      if (next.room >= demand_.least_tasks()) return next;
-      room_so_far += next.room;
+      if (next.room.covers(demand_.least_load())) return next;
+      room_so_far = room_so_far + next.room;
       heaviest = weight(id);
     }
     return std::nullopt;
@@ -95,24 +112,23 @@ class Chooser {
   void add_in_order(std::span<const NodeId> nodes, Candidates& chosen) const {
     const auto fixed = static_cast<std::ptrdiff_t>(chosen.size());
     // The optional nodes form a heap with the least roomy on top, which gives way when no more nodes are allowed.
-    const auto roomier = [](const Candidate& left, const Candidate& right) { return left.room > right.room; };
-    std::uint64_t room = room_in(chosen);
+    Load room = room_in(chosen);
     for (const NodeId id : nodes) {
       if (wants_no_more(chosen, room)) return;
       const Candidate next = candidate(id);
-      if (next.room == 0 ||
+      if (next.room.tasks == 0 ||
           std::ranges::binary_search(chosen.begin(), chosen.begin() + fixed, id, {}, &Candidate::node)) {
         continue;
       }
       if (chosen.size() >= demand_.max_nodes) {
-        if (std::ssize(chosen) == fixed || chosen[static_cast<std::size_t>(fixed)].room >= next.room) continue;
+        if (std::ssize(chosen) == fixed || !roomier(next, chosen[static_cast<std::size_t>(fixed)])) continue;
         std::pop_heap(chosen.begin() + fixed, chosen.end(), roomier);
-        room -= chosen.back().room;
+        room = room - chosen.back().room;
         chosen.pop_back();
       }
       chosen.push_back(next);
       std::push_heap(chosen.begin() + fixed, chosen.end(), roomier);
-      room += next.room;
+      room = room + next.room;
     }
   }
 
@@ -122,7 +138,7 @@ class Chooser {
     for (std::size_t first = 0; first < nodes.size(); ++first) {
       if (!required.empty() && nodes[first] > required.front()) break;
       Candidates run;
-      std::uint64_t room = 0;
+      Load room;
       const auto has_all_that_it_must = [&] {
         return (required.empty() || (!run.empty() && run.back().node >= required.back())) &&
                std::ranges::all_of(demand_.nodes->quotas,
@@ -131,9 +147,9 @@ class Chooser {
       for (const NodeId id : nodes.subspan(first)) {
         if (run.size() == demand_.max_nodes || (wants_no_more(run, room) && has_all_that_it_must())) break;
         const Candidate next = candidate(id);
-        if (next.room == 0 || raw(id) != raw(nodes[first]) + run.size()) break;
+        if (next.room.tasks == 0 || raw(id) != raw(nodes[first]) + run.size()) break;
         run.push_back(next);
-        room += next.room;
+        room = room + next.room;
       }
       if (is_enough(run, room) && has_all_that_it_must()) return run;
     }
@@ -145,25 +161,38 @@ class Chooser {
   FreeOn free_on_;
 };
 
-Allocation spread_tasks(const Demand& demand, std::span<const Hardware> hardware, Candidates chosen) {
-  std::ranges::sort(chosen, {}, &Candidate::node);
-  Allocation allocation;
-  allocation.reserve(chosen.size());
-  for (const Candidate& each : chosen) allocation.push_back({.node = each.node, .tasks = demand.min_tasks_per_node});
-
-  // Where CPUs come by the task, the first nodes are filled, as in Slurm. Where they do not, tasks are spread evenly.
-  const bool evenly = demand.exclusive || demand.overcommit;
-  std::uint64_t left = demand.tasks ? *demand.tasks - chosen.size() * demand.min_tasks_per_node : 0;
+// Brings one part of the nodes' loads up to a total, in whole groups.
+void deal(std::uint64_t Load::* part, std::uint64_t total, std::uint64_t group, bool evenly, const Candidates& chosen,
+          std::span<Load> loads) {
+  std::uint64_t left = total - loads.size() * (loads.front().*part);
   while (left > 0) {
-    const std::uint64_t helping = evenly ? std::max<std::uint64_t>(left / chosen.size(), 1) : left;
-    for (std::size_t index = 0; index < chosen.size(); ++index) {
-      const std::uint64_t taken =
-          std::min<std::uint64_t>({helping, left, chosen[index].room - allocation[index].tasks});
-      allocation[index].tasks += static_cast<std::uint32_t>(taken);
+    const std::uint64_t helping = evenly ? std::max<std::uint64_t>(left / group / loads.size(), 1) * group : left;
+    for (std::size_t index = 0; index < loads.size(); ++index) {
+      const std::uint64_t taken = std::min({helping, left, chosen[index].room.*part - loads[index].*part});
+      loads[index].*part += taken;
       left -= taken;
     }
   }
-  for (Piece& piece : allocation) piece.amount = demand.need(hardware[raw(piece.node)], piece.tasks);
+}
+
+Allocation spread_load(const Demand& demand, std::span<const Hardware> hardware, FreeOn free_on, Candidates chosen) {
+  std::ranges::sort(chosen, {}, &Candidate::node);
+  absl::InlinedVector<Load, 1> loads(chosen.size(), demand.least_on_node());
+  const GresDemand& gres = demand.gres;
+  // Where CPUs come by the task, the first nodes are filled, as in Slurm. Where they do not, tasks are spread evenly.
+  const bool evenly = demand.exclusive || demand.overcommit || gres.gpus_for(demand.least_on_node()) > 0;
+  if (demand.tasks) deal(&Load::tasks, *demand.tasks, gres.tasks_per_group, evenly, chosen, loads);
+  deal(&Load::gpus, gres.spread_gpus, 1, true, chosen, loads);
+
+  Allocation allocation;
+  allocation.reserve(chosen.size());
+  for (std::size_t index = 0; index < chosen.size(); ++index) {
+    const NodeId id = chosen[index].node;
+    const Hardware& node = hardware[raw(id)];
+    Piece& piece = allocation.emplace_back(
+        Piece{id, static_cast<std::uint32_t>(loads[index].tasks), demand.need(node, loads[index])});
+    if (demand.looks_at_gres(node)) piece.gres = demand.gres_taken(node, free_on(id).gres, loads[index]);
+  }
   return allocation;
 }
 
@@ -173,7 +202,7 @@ std::optional<Allocation> place(const Demand& demand, std::span<const Hardware> 
   const Chooser chooser{demand, hardware, free_on};
   for (const std::vector<NodeId>& nodes : demand.nodes->alternatives) {
     if (nodes.size() < demand.min_nodes) continue;
-    if (auto chosen = chooser.choose(nodes)) return spread_tasks(demand, hardware, std::move(*chosen));
+    if (auto chosen = chooser.choose(nodes)) return spread_load(demand, hardware, free_on, std::move(*chosen));
   }
   return std::nullopt;
 }

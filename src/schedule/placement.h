@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "schedule/demand.h"
+#include "schedule/seating.h"
 
 namespace sluice {
 
@@ -15,13 +16,15 @@ struct Piece {
   NodeId node{};
   std::uint32_t tasks = 0;
   Resources amount;
+  GresCounts gres;
+  Seats seats;  // Only once the job starts.
   friend bool operator==(const Piece&, const Piece&) = default;
 };
 
 using Allocation = std::vector<Piece>;  // By rising NodeId.
 
 // What is free on a node, for as long as the caller cares.
-using FreeOn = absl::FunctionRef<Resources(NodeId)>;
+using FreeOn = absl::FunctionRef<Supply(NodeId)>;
 
 std::optional<Allocation> place(const Demand& demand, std::span<const Hardware> hardware, FreeOn free_on);
 

@@ -248,7 +248,7 @@ void Scheduler::grant(Start start, const Demand& demand, Pass& pass) {
   start.partition = demand.partition;
   start.booking.licenses = demand.licenses;
   start.booking.until = planned_end(pass.now, start.time_limit);
-  ledger_.add(start.booking);
+  ledger_.grant(demand, start.booking);
   forecasts_.erase(start.job);
   pass.starts.push_back(std::move(start));
 }

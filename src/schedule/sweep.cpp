@@ -11,11 +11,11 @@ Sweep::Sweep(const Demand& demand, Look look, Time from)
 
 void Sweep::look_at(std::size_t index) {
   const Prospect& old = bounds_[index].prospect;
-  const Prospect found = look_(demand_.nodes->all[index], start_);
+  Prospect found = look_(demand_.nodes->all[index], start_);
   room_ = room_ - old.room + found.room;
-  usable_nodes_ = usable_nodes_ - (old.room > 0 ? 1 : 0) + (found.room > 0 ? 1 : 0);
+  usable_nodes_ = usable_nodes_ - (old.room.tasks > 0 ? 1 : 0) + (found.room.tasks > 0 ? 1 : 0);
   if (found.next_chance != old.next_chance && found.next_chance < kNever) chances_.emplace(found.next_chance, index);
-  bounds_[index] = {found, start_};
+  bounds_[index] = {std::move(found), start_};
 }
 
 bool Sweep::advance() {
@@ -31,16 +31,16 @@ bool Sweep::advance() {
 
 bool Sweep::has_enough_room() {
   for (std::size_t index = 0; index < bounds_.size() && may_fit(); ++index) {
-    if (bounds_[index].prospect.room > 0 && bounds_[index].as_of != start_) look_at(index);
+    if (bounds_[index].prospect.room.tasks > 0 && bounds_[index].as_of != start_) look_at(index);
   }
   return may_fit();
 }
 
-Resources Sweep::free_on(NodeId node) const {
+Supply Sweep::free_on(NodeId node) const {
   const std::vector<NodeId>& nodes = demand_.nodes->all;
   const Prospect& prospect =
       bounds_[static_cast<std::size_t>(std::ranges::lower_bound(nodes, node) - nodes.begin())].prospect;
-  return prospect.room > 0 ? prospect.free : Resources{};
+  return prospect.room.tasks > 0 ? prospect.free : Supply{};
 }
 
 }  // namespace sluice

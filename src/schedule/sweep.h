@@ -18,8 +18,8 @@ class Sweep {
  public:
   // What a node has for the job if that starts at some moment.
   struct Prospect {
-    Resources free;
-    std::uint32_t room = 0;
+    Supply free;
+    Load room;
     Time next_chance = kNever;
   };
   using Look = absl::FunctionRef<Prospect(NodeId node, Time start)>;
@@ -33,7 +33,7 @@ class Sweep {
 
   // If so, free_on is exact for this start.
   bool has_enough_room();
-  [[nodiscard]] Resources free_on(NodeId node) const;
+  [[nodiscard]] Supply free_on(NodeId node) const;
 
  private:
   struct Bound {
@@ -43,14 +43,16 @@ class Sweep {
   using Chance = std::pair<Time, std::size_t>;
 
   void look_at(std::size_t index);
-  [[nodiscard]] bool may_fit() const { return usable_nodes_ >= demand_.min_nodes && room_ >= demand_.least_tasks(); }
+  [[nodiscard]] bool may_fit() const {
+    return usable_nodes_ >= demand_.min_nodes && room_.covers(demand_.least_load());
+  }
 
   const Demand& demand_;
   Look look_;
   Time start_;
   std::vector<Bound> bounds_;  // In the order of the demand's nodes.
   std::priority_queue<Chance, std::vector<Chance>, std::greater<>> chances_;
-  std::uint64_t room_ = 0;
+  Load room_;
   std::uint32_t usable_nodes_ = 0;
 };
 

@@ -22,27 +22,29 @@ struct Resources {
   [[nodiscard]] bool covers(Resources other) const { return cpus >= other.cpus && memory >= other.memory; }
 };
 
+inline constexpr Time kAlways = Time::min();
+
+// Of Resources, or of one count.
+template <class Amount>
 class Timeline {
  public:
-  static constexpr Time kAlways = Time::min();
-
   // Adds the amount over [from, until). Adding its negative takes it away again.
-  void add(Time from, Time until, Resources amount);
+  void add(Time from, Time until, Amount amount);
 
   struct Window {
-    Resources peak;     // The most of each resource that is in use at any moment of the window.
+    Amount peak;        // The most of each resource that is in use at any moment of the window.
     Time next_chance;   // A window that starts before this is no better. kNever if none is.
     std::size_t steps;  // How many were read.
   };
   // Looks at [from, until). A window is useless to the caller if more than `tolerable` is in use at any moment.
-  [[nodiscard]] Window look(Time from, Time until, Resources tolerable) const;
+  [[nodiscard]] Window look(Time from, Time until, Amount tolerable) const;
 
   [[nodiscard]] std::size_t size() const { return steps_.size(); }
 
  private:
   struct Step {
     Time from;
-    Resources used;
+    Amount used;
   };
 
   [[nodiscard]] std::size_t step_at(Time time) const;
@@ -51,5 +53,8 @@ class Timeline {
 
   std::vector<Step> steps_{{kAlways, {}}};
 };
+
+extern template class Timeline<Resources>;
+extern template class Timeline<std::int64_t>;
 
 }  // namespace sluice

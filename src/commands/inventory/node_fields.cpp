@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/time_text.h"
 #include "commands/inventory/fields.h"
+#include "model/gres_text.h"
 
 namespace sluice::inventory {
 namespace {
@@ -54,16 +55,7 @@ Value reserved_cores(const Node& node) {
   return spec.reserved_cpus() / std::max(spec.cpus() / (spec.sockets() * spec.cores_per_socket()), 1U);
 }
 
-// Generic resources are never given out, so each has a count of 0.
-Value used_gres(const Node& node) {
-  std::vector<std::string> items;
-  for (const std::string_view item : split(node.spec().gres())) {
-    const std::size_t colon = item.rfind(':');
-    const bool has_count = colon != std::string_view::npos && item.find_first_of("0123456789", colon) == colon + 1;
-    items.push_back(format("{}:0", has_count ? item.substr(0, colon) : item));
-  }
-  return join(items);
-}
+Value used_gres(const Node& node) { return used_gres_text(*node.view); }
 
 // A line of sinfo's that has no nodes has no state either.
 template <std::string (NodeCondition::*words)() const>
@@ -72,13 +64,16 @@ Value state(const Node& node) {
 }
 
 Value configured_tres(const Node& node) {
-  return format("cpu={0},mem={1},billing={0}", effective_cpus(node.spec()), format_mebibytes(node.spec().memory()));
+  return format("cpu={0},mem={1},billing={0}{2}", effective_cpus(node.spec()), format_mebibytes(node.spec().memory()),
+                gres_tres(node.spec(), node.cluster->tracked_gres()));
 }
 
 Value allocated_tres(const Node& node) {
   std::vector<std::string> items;
   if (node.view->allocated_cpus() > 0) items.push_back(format("cpu={}", node.view->allocated_cpus()));
   if (node.view->allocated_memory() > 0) items.push_back("mem=" + format_mebibytes(node.view->allocated_memory()));
+  const std::string gres = gres_tres(node.view->allocated_gres(), node.cluster->tracked_gres());
+  if (!gres.empty()) items.push_back(gres.substr(1));
   return join(items);
 }
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "commands/inventory/fields.h"
+#include "model/gres_text.h"
 
 namespace sluice::inventory {
 namespace {
@@ -87,8 +88,19 @@ Value cpu_count(const Partition& partition) { return total(partition, &pb::NodeS
 
 Value tres(const Partition& partition) {
   if (partition.nodes.empty()) return {};
-  return format("cpu={0},mem={1},node={2},billing={0}", total(partition, effective_cpus),
-                format_mebibytes(total(partition, &pb::NodeSpec::memory)), partition.nodes.size());
+  pb::NodeSpec all;
+  for (const Node* const node : partition.nodes) all.mutable_resources()->MergeFrom(node->spec().resources());
+  return format("cpu={0},mem={1},node={2},billing={0}{3}", total(partition, effective_cpus),
+                format_mebibytes(total(partition, &pb::NodeSpec::memory)), partition.nodes.size(),
+                gres_tres(all, partition.nodes.front()->cluster->tracked_gres()));
+}
+
+Value job_defaults(const Partition& partition) {
+  const Spec& spec = *partition.spec;
+  std::vector<std::string> items;
+  if (spec.has_default_cpus_per_gpu()) items.push_back(format("DefCpuPerGPU={}", spec.default_cpus_per_gpu()));
+  if (spec.has_default_memory_per_gpu()) items.push_back(format("DefMemPerGPU={}", spec.default_memory_per_gpu()));
+  return join(items);
 }
 
 Value flags(const Partition& partition) {
@@ -151,7 +163,7 @@ constexpr auto kFields = std::to_array<Field<Partition>>({
     {node_count, kNumber, "TotalNodes", "nodes/total"},
     {nothing, kStates, "SelectTypeParameters", "select_type"},
     {},
-    {nothing, kText, "JobDefaults", "defaults/job"},
+    {job_defaults, kText, "JobDefaults", "defaults/job"},
     {},
     {per_cpu<&Spec::default_memory>, kLimit, "DefMemPerCPU", "defaults/partition_memory_per_cpu"},
     {per_node<&Spec::default_memory>, kLimit, "DefMemPerNode", "defaults/partition_memory_per_node"},

@@ -22,7 +22,8 @@ Result<Snapshot> Snapshot::fetch() {
 
 Snapshot::Snapshot(pb::ClusterView view) : view_{std::make_unique<const pb::ClusterView>(std::move(view))} {
   nodes_.reserve(view_->nodes().size());
-  for (const pb::NodeView& node : view_->nodes()) nodes_.push_back({&node, NodeCondition::of(node)});
+  for (const pb::NodeView& node : view_->nodes())
+    nodes_.push_back({.view = &node, .state = NodeCondition::of(node), .cluster = view_.get()});
   for (const pb::Partition& partition : view_->partitions()) partitions_.push_back({&partition});
   for (const std::uint32_t index : view_->unlisted_partitions()) partitions_.at(index).listed = false;
 

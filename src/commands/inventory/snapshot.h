@@ -20,6 +20,7 @@ struct Node {
   NodeCondition state;
   std::string partitions;  // Their names, separated by commas.
   bool listed = true;      // False if it is only in partitions that are not listed.
+  const pb::ClusterView* cluster = &pb::ClusterView::default_instance();
 
   [[nodiscard]] const pb::NodeSpec& spec() const { return view->spec(); }
   [[nodiscard]] const pb::NodeStatus& status() const { return view->status(); }

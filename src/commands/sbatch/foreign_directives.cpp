@@ -28,7 +28,7 @@ struct ForeignOption {
   Result<> (*translate)(Translation& translation, std::string_view value) = nullptr;
 };
 
-// nodes=2:ppn=4 or nodes=n01+n02:ppn=4.
+// nodes=2:ppn=4:gpus=1 or nodes=n01+n02:ppn=4.
 void translate_nodes(Translation& translation, std::string_view value) {
   std::uint64_t nodes = 0;
   std::uint64_t tasks = 0;
@@ -41,6 +41,8 @@ void translate_nodes(Translation& translation, std::string_view value) {
         count = *number;
       } else if (part.starts_with("ppn=")) {
         tasks_per_node = parse_number<std::uint16_t>(split_once(part, '=').after).value_or(0);
+      } else if (part.starts_with("gpus=")) {
+        translation.add("gpus-per-node", split_once(part, '=').after);
       } else {
         names.push_back(part);
       }
@@ -61,7 +63,9 @@ constexpr auto kPbsResources = std::to_array<Renaming>({
     {"file", "tmp"},
     {"mem", "mem"},
     {"mpiprocs", "ntasks-per-node"},
+    {"naccelerators", "gpus-per-node"},
     {"ncpus", "mincpus"},
+    {"ngpus", "gpus-per-node"},
     {"nice", "nice"},
     {"pcput", "time"},
     {"proc", "constraint"},

@@ -8,10 +8,12 @@
 #include "base/time_text.h"
 #include "commands/commands.h"
 #include "commands/host_file.h"
+#include "commands/inventory/gres_help.h"
 #include "commands/sbatch/directives.h"
 #include "commands/sbatch/environment.h"
 #include "commands/sbatch/option_sources.h"
 #include "model/het_options.h"
+#include "model/messages.h"
 #include "wire/client.h"
 
 namespace sluice {
@@ -147,6 +149,8 @@ int report(Console& console, const Error& error, std::string_view lead_in = {}) 
 }
 
 int report_refusal(Console& console, const JobOptions& options, const Error& error) {
+  // Slurm finds this in the command, before it submits anything.
+  if (error.message == message::kBadGres) return report(console, error);
   if (!options.test_only) return report(console, error, "Batch job submission failed: ");
   if (!error.preface.empty()) console.error(error.preface);
   if (!error.hint.empty()) console.hint(error.hint);
@@ -170,6 +174,7 @@ int run_sbatch(Console& console, Words words) {
   if (!parsed) return parsed.error();
   const auto outer = read_outer_options(console, parsed->options);
   if (!outer) return outer.error();
+  if (outer->lists_gres) return inventory::list_gres(console);
   Result<Script> script = load_script(*outer, parsed->operands);
   if (!script) return report(console, script.error());
   auto components = read_all_options(console, parsed->options, *outer, *script);

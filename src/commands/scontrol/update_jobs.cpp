@@ -64,9 +64,8 @@ constexpr auto kOwnKeys = std::to_array<Key>({
 });
 
 constexpr std::string_view kRefusedKeys =
-    "BurstBuffer ClusterFeatures Clusters CoreSpec CpusPerTres DelayBoot Gres MCSLabel MemPerTres NodeList "
-    "Reboot ReservationName ResetAccrueTime SiteFactor Switches ThreadSpec TresBind TresFreq TresPerJob TresPerNode "
-    "TresPerSocket TresPerTask wait-for-switch";
+    "BurstBuffer ClusterFeatures Clusters CoreSpec DelayBoot MCSLabel NodeList Reboot ReservationName ResetAccrueTime "
+    "SiteFactor Switches ThreadSpec TresBind TresFreq wait-for-switch";
 
 // A key may be cut short while it is still the start of only one. A key that works wins over those that are refused.
 std::optional<Key> find_key(std::string_view word) {

@@ -48,8 +48,8 @@ TEST(JobOptions, NoSpellingHasTwoMeanings) {
 }
 
 TEST(JobOptions, WhatIsNotCarriedOutIsRefusedByName) {
-  EXPECT_EQ(refusal("-G 2"), "option --gpus is not supported by Sluice");
-  EXPECT_EQ(refusal("--gres=gpu:1"), "option --gres=gpu:1 is not supported by Sluice");
+  EXPECT_EQ(refusal("--gpu-freq=high"), "option --gpu-freq is not supported by Sluice");
+  EXPECT_EQ(refusal("--profile=task"), "option --profile=task is not supported by Sluice");
   EXPECT_EQ(refusal("--exclusive=user"), "option --exclusive=user is not supported by Sluice");
   EXPECT_EQ(refusal("--gres=none --wait-all-nodes=1"), "accepted");
 }

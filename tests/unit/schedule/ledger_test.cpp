@@ -30,18 +30,26 @@ pb::Request any_request() {
   if (sometimes()) request.set_threads_per_core(1);
   if (sometimes()) request.set_min_cpus_per_node(between(1, 5));
   if (sometimes()) request.set_exclusive(true);
+  if (sometimes()) request.set_cpus_per_gpu(between(1, 3));
+  if (between(0, 1) == 0) {
+    pb::GresRequest& gpus = *request.add_gres();
+    gpus.set_name("gpu");
+    if (sometimes()) gpus.set_type("new");
+    gpus.set_per(static_cast<pb::GresRequest::Per>(between(0, 2)));
+    gpus.set_count(between(1, gpus.per() == pb::GresRequest::JOB ? 6 : 2));
+  }
   sometimes() ? request.set_memory_per_node(between(0, 900)) : request.set_memory_per_cpu(between(1, 300));
   return request;
 }
 
 const Config& mixed_cluster() {
   static const auto config = config_from(
-      "NodeName=a[1-2] Sockets=2 CoresPerSocket=2 ThreadsPerCore=2 RealMemory=1000\n"
-      "NodeName=b[1-2] CPUs=5 RealMemory=2000 Weight=2\nPartitionName=p Nodes=ALL");
+      "NodeName=a[1-2] Sockets=2 CoresPerSocket=2 ThreadsPerCore=2 RealMemory=1000 Gres=gpu:old:1,gpu:new:2\n"
+      "NodeName=b[1-2] CPUs=5 RealMemory=2000 Weight=2 Gres=gpu:new:2\nPartitionName=p Nodes=ALL");
   return *config;
 }
 
-TEST(Demand, RoomIsTheMostTasksWhoseNeedIsFree) {
+TEST(Demand, RoomIsTheLargestLoadWhoseNeedIsFree) {
   Inventory inventory{mixed_cluster()};
   EXPECT_TRUE(rc::check([&] {
     pb::Request request = any_request();
@@ -51,25 +59,38 @@ TEST(Demand, RoomIsTheMostTasksWhoseNeedIsFree) {
     const Hardware& node = inventory.hardware()[between(0, 3)];
     const Resources free{between(0, static_cast<std::uint32_t>(node.total.cpus)),
                          between(0, static_cast<std::uint32_t>(node.total.memory))};
-    std::uint32_t most = 0;
-    for (std::uint32_t tasks = demand->min_tasks_per_node; tasks <= demand->max_tasks_per_node; ++tasks) {
-      if (free.covers(demand->need(node, tasks))) most = tasks;
+    Supply supply{free};
+    for (const GresPool& pool : node.pools) supply.gres.push_back(between(0, static_cast<std::uint32_t>(pool.count)));
+    const auto fits = [&](Load load) {
+      return free.covers(demand->need(node, load)) && demand->gres.fits(node, supply.gres, load);
+    };
+    Load most;
+    for (Load load = demand->least_on_node(); load.tasks <= demand->max_tasks_per_node; ++load.tasks) {
+      for (load.gpus = demand->least_on_node().gpus; load.gpus <= demand->gres.spread_gpus; ++load.gpus) {
+        if (fits(load)) most = load;
+      }
     }
-    RC_ASSERT(demand->room(node, free) == most);
+    const Load room = demand->room(node, supply);
+    RC_ASSERT(room.covers(most) && most.covers(room));
   }));
 }
 
-Resources peak_on(NodeId node, const std::vector<Slot>& slots, Time from, Time until) {
-  Resources peak;
+Supply free_on(NodeId node, const Hardware& hardware, const std::vector<Slot>& slots, Time from, Time until) {
+  Supply least{hardware.total, hardware.all_gres()};
   for (Time moment = from; moment < until; moment += Seconds{1}) {
-    Resources used;
+    Supply free{hardware.total, hardware.all_gres()};
     for (const Slot& slot : slots) {
       const auto piece = std::ranges::find(slot.allocation, node, &Piece::node);
-      if (piece != slot.allocation.end() && slot.from <= moment && moment < slot.until) used = used + piece->amount;
+      if (piece == slot.allocation.end() || moment < slot.from || moment >= slot.until) continue;
+      free.resources = free.resources - piece->amount;
+      for (std::size_t pool = 0; pool < piece->gres.size(); ++pool) free.gres[pool] -= piece->gres[pool];
     }
-    peak = {std::max(peak.cpus, used.cpus), std::max(peak.memory, used.memory)};
+    least.resources = {std::min(least.resources.cpus, free.resources.cpus),
+                       std::min(least.resources.memory, free.resources.memory)};
+    for (std::size_t pool = 0; pool < free.gres.size(); ++pool)
+      least.gres[pool] = std::min(least.gres[pool], free.gres[pool]);
   }
-  return peak;
+  return least;
 }
 
 TEST(Ledger, TheEarliestSlotIsTheFirstSecondAtWhichPlacementSucceeds) {
@@ -83,7 +104,7 @@ TEST(Ledger, TheEarliestSlotIsTheFirstSecondAtWhichPlacementSucceeds) {
       if (!demand || !ledger.fit_empty_cluster(*demand)) continue;
       const auto fit_at = [&](Time start) {
         return place(*demand, inventory.hardware(), [&](NodeId node) {
-          return inventory.hardware()[raw(node)].total - peak_on(node, slots, start, start + demand->time_limit);
+          return free_on(node, inventory.hardware()[raw(node)], slots, start, start + demand->time_limit);
         });
       };
       const std::optional<Slot> slot = ledger.earliest_slot(*demand, kStartOfTests);
@@ -95,8 +116,8 @@ TEST(Ledger, TheEarliestSlotIsTheFirstSecondAtWhichPlacementSucceeds) {
 
       ledger.add(slots.emplace_back(*slot));
       for (const Piece& piece : slot->allocation) {
-        RC_ASSERT(
-            inventory.hardware()[raw(piece.node)].total.covers(peak_on(piece.node, slots, slot->from, slot->until)));
+        const Supply left = free_on(piece.node, inventory.hardware()[raw(piece.node)], slots, slot->from, slot->until);
+        RC_ASSERT(left.resources.covers({}) && std::ranges::min(left.gres) >= 0);
       }
     }
   }));
@@ -104,7 +125,7 @@ TEST(Ledger, TheEarliestSlotIsTheFirstSecondAtWhichPlacementSucceeds) {
 
 TEST(Timeline, TakingBackAllThatWasAddedLeavesOneStep) {
   EXPECT_TRUE(rc::check([] {
-    Timeline timeline;
+    Timeline<Resources> timeline;
     std::vector<std::tuple<Time, Time, Resources>> spans;
     for (int span = 0; span < 20; ++span) {
       const auto& [from, until, amount] =
