@@ -84,15 +84,6 @@ Value task_shape(View v) {
                        count_or_star(v.request().tasks_per_core())));
 }
 
-// NODE:CPUS:MEBIBYTES for each node, with commas between.
-Value shares(View v) {
-  std::vector<std::string> pieces;
-  for (const pb::Share& share : v.run().shares()) {
-    pieces.push_back(format("{}:{}:{}", share.node(), share.cpus(), share.memory()));
-  }
-  return v.keep(join(pieces));
-}
-
 Value mail_events(View v) {
   std::vector<std::string_view> names;
   for (std::uint32_t bit = 1; bit <= pb::MailEvent_MAX; bit *= 2) {
@@ -117,11 +108,6 @@ Value of_het_job(View v, Value value) { return when(v.record().has_het(), value)
 Value het_ids(View v) {
   const std::uint32_t first = raw(v.job().het_leader());
   return v.record().has_het() ? v.keep(format("{}-{}", first, first + v.job().het_size() - 1)) : Value{};
-}
-
-Value tres_per_task(View v) {
-  const std::uint32_t cpus = v.is_step() ? v.step().binding().cpus_per_task() : v.request().cpus_per_task();
-  return cpus > 0 ? v.keep(format("cpu={}", cpus)) : Value{};
 }
 
 Value submit_line(View v) {
@@ -237,7 +223,6 @@ constexpr auto kFields = std::to_array<JobField>({
     {"MaxCPUs", {"MaxCPUs", 0, "MAX_CPUS"}, {}, [](View v) { return number(v.cpu_count()); }},
     {"NumTasks", {"NumTasks", 0, "TASKS"}, {}, [](View v) { return number(v.task_count()); }},
     {"CPUs/Task", {"cpus-per-task", 0, "CPUS_PER_TASK"}, {}, [](View v) { return number(cpus_per_task(v)); }},
-    {"TresPerTask", {"tres-per-task", 0, "TRES_PER_TASK", kBoth, "N/A"}, {}, tres_per_task},
     {"MinCPUsNode", {"MinCpus", 'c', "MIN_CPUS"}, {}, cpus_per_node},
     {"MinMemory", {"MinMemory", 'm', "MIN_MEMORY"}, {}, least_memory},
     {"MinMemoryNode", {}, {}, [](View v) { return when(!v.request().has_memory_per_cpu(), least_memory(v)); }},
@@ -278,7 +263,6 @@ constexpr auto kFields = std::to_array<JobField>({
      [](View v) { return v.forecast() != nullptr ? text(v.forecast()->nodes, kHosts) : Value{}; }},
     {"BatchHost", {"BatchHost", 'B', "EXEC_HOST", kJobs, "n/a"}, {},
      [](View v) { return text(v.batch_host(), kHosts); }},
-    {"Shares", {}, {}, shares},
     {"NodeCount", {"NumNodes", 'D', "NODES"}, {"NNodes", 8, kBoth}, [](View v) { return number(v.node_count()); }},
     {"NumNodes", {}, {}, node_range},
     {"NumCPUs", {"NumCPUs", 'C', "CPUS", kBoth}, {}, [](View v) { return number(v.cpu_count()); }},
@@ -321,7 +305,8 @@ constexpr auto kFields = std::to_array<JobField>({
 // clang-format on
 
 auto tables() {
-  return std::to_array<std::span<const JobField>>({kFields, step_fields(), usage_fields(), vacant_job_fields()});
+  return std::to_array<std::span<const JobField>>(
+      {kFields, gres_fields(), step_fields(), usage_fields(), vacant_job_fields()});
 }
 
 }  // namespace

@@ -50,6 +50,7 @@ struct JobField {
   Reader order = nullptr;  // What it sorts by, if not by its value.
 };
 
+std::span<const JobField> gres_fields();
 std::span<const JobField> step_fields();
 std::span<const JobField> usage_fields();
 

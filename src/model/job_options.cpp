@@ -97,6 +97,7 @@ Result<std::optional<std::string>> settle_job_options(JobOptions& options) {
 
   if (options.spec.array().empty()) options.spec.clear_array();
 
+  TRY(check_gres_entries(options.spec.request()));
   settle_gpus(options);
   infer_tasks(*options.spec.mutable_request());
   apply_hint(options);

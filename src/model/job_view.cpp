@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "base/format.h"
+#include "model/gres_text.h"
 #include "model/job_words.h"
 #include "model/step.h"
 #include "model/usage.h"
@@ -205,21 +206,23 @@ std::uint32_t JobView::task_count() const {
   return request().has_tasks() ? request().tasks() : node_count() * std::max(request().tasks_per_node(), 1U);
 }
 
-Value JobView::resources(std::uint32_t cpus, std::uint64_t memory, std::uint32_t nodes) {
-  const std::string text = format("cpu={}{},node={}", cpus, memory > 0 ? format(",mem={}M", memory) : "", nodes);
-  if (is_step()) return keep(text, Kind::kResources);
+Value JobView::resources(std::uint32_t cpus, std::uint64_t memory, std::uint32_t nodes, std::string_view gres) {
+  const std::string others = format("{},node={}", memory > 0 ? format(",mem={}M", memory) : "", nodes);
+  const std::string billing = is_step() ? "" : format("billing={}", cpus);
   // sacct has them in the order of their names.
-  return keep(in_history() ? format("billing={},{}", cpus, text) : format("{},billing={}", text, cpus),
+  return keep(in_history() ? format("{}{}cpu={}{}{}", billing, is_step() ? "" : ",", cpus, gres, others)
+                           : format("cpu={}{}{}{}{}", cpus, others, is_step() ? "" : ",", billing, gres),
               Kind::kResources);
 }
 
 Value JobView::requested_resources() {
-  return resources(request().least_cpus(), request().least_memory(), request().least_nodes());
+  return resources(request().least_cpus(), request().least_memory(), request().least_nodes(), gres_tres(request()));
 }
 
 Value JobView::allocated_resources() {
   if (!has_started()) return {};
-  return resources(cpu_count(), is_step() ? total(step(), &pb::Share::memory) : job_->memory(), node_count());
+  return resources(cpu_count(), is_step() ? total(step(), &pb::Share::memory) : job_->memory(), node_count(),
+                   gres_tres(is_step() ? step().shares() : run().shares(), request().tracked_gres()));
 }
 
 const pb::Usage* JobView::usage() {

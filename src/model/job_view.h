@@ -105,7 +105,7 @@ class JobView {
   [[nodiscard]] std::optional<Time> end_time() const;
   [[nodiscard]] bool truncates() const { return query_->history().truncate(); }
   const std::string& as_given(Stream stream);
-  Value resources(std::uint32_t cpus, std::uint64_t memory, std::uint32_t nodes);
+  Value resources(std::uint32_t cpus, std::uint64_t memory, std::uint32_t nodes, std::string_view gres);
 
   const pb::ListJobs* query_;
   const ListingContext* context_;

@@ -6,8 +6,10 @@
 #include <csignal>
 #include <ctime>
 
+#include "base/files.h"
 #include "node/cgroup/run_groups.h"
 #include "node/confine/bind_self.h"
+#include "node/gpu_variables.h"
 #include "node/measure/memory_tally.h"
 #include "node/measure/meter.h"
 
@@ -113,7 +115,9 @@ Result<pid_t> Processes::fork_helper() {
 
 Result<std::string> Processes::bind_self(TaskPlace task) const {
   TRY(bind_task(run_->launch, task.rank, task.local));
-  return run_->confinement.variables();
+  const GpuVariables gpus = gpu_variables(run_->launch, task.local);
+  write_all(STDERR_FILENO, gpus.report);
+  return run_->confinement.variables() + gpus.variables;
 }
 
 void Processes::signal_all(std::initializer_list<int> signals) {

@@ -53,7 +53,7 @@ void write_resource(JsonDocument& json, const Resource& resource) {
 }
 
 void write_share(JsonDocument& json, std::int64_t index, std::string_view share) {
-  const std::vector<std::string_view> parts = split(share, ":");
+  const std::vector<std::string_view> parts = split(share, "|");
   const auto amounts = [&](std::string_view key, std::size_t part) {
     const std::int64_t amount = parse_number<std::int64_t>(parts.at(part)).value_or(0);
     json.key(key).number(amount);
@@ -82,9 +82,9 @@ void JsonMembers::write(JsonDocument& json, Cells cells) {
 void JsonMembers::write_value(JsonDocument& json, Shape shape, const Value& value) {
   const bool is_endless =
       (value.kind == Value::Kind::kTime || value.kind == Value::Kind::kDuration) && Seconds{value.number} >= kUnlimited;
-  const auto objects = [&](auto write_item) {
+  const auto objects = [&](const char* separator, auto write_item) {
     json.array([&] {
-      for (const std::string_view item : split(value.text)) json.object([&] { write_item(item); });
+      for (const std::string_view item : split(value.text, separator)) json.object([&] { write_item(item); });
     });
   };
   std::int64_t index = 0;
@@ -99,11 +99,13 @@ void JsonMembers::write_value(JsonDocument& json, Shape shape, const Value& valu
       if (is_endless) return json.infinite_number();
       return json.optional_number(std::chrono::ceil<std::chrono::minutes>(Seconds{value.number}).count());
     case Shape::kWords: return json.texts(split(value.text));
+    case Shape::kByNode: return json.texts(split(value.text, " "));
     case Shape::kExit: return json.object([&] { write_exit(json, value.number); });
     case Shape::kSeconds: return json.number(value.number / kMicrosecondsPerSecond);
     case Shape::kMicroseconds: return json.number(value.number % kMicrosecondsPerSecond);
-    case Shape::kResources: return objects([&](std::string_view item) { write_resource(json, parse_resource(item)); });
-    case Shape::kAllocation: return objects([&](std::string_view item) { write_share(json, index++, item); });
+    case Shape::kResources:
+      return objects(",", [&](std::string_view item) { write_resource(json, parse_resource(item)); });
+    case Shape::kAllocation: return objects(" ", [&](std::string_view item) { write_share(json, index++, item); });
   }
 }
 

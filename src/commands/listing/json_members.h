@@ -25,6 +25,7 @@ enum class Shape : std::uint8_t {
   kSeconds,       // The whole seconds of a CPU time,
   kMicroseconds,  // and the rest.
   kResources,     // An array of {type, name, id, count}.
+  kByNode,        // An array of texts, from a field with a word for each node.
   kAllocation,    // An array of nodes, from the field Shares.
 };
 

@@ -2,6 +2,7 @@
 #include <array>
 #include <vector>
 
+#include "base/host_list.h"
 #include "base/text.h"
 #include "commands/listing/job_query.h"
 #include "commands/listing/queue_json.h"
@@ -60,7 +61,15 @@ constexpr auto kJobLines = std::to_array<Line>({
     {"StdErr=", Shown::kWithScript},
     {"StdIn", Shown::kWithScript},
     {"StdOut", Shown::kWithScript},
+    {"GresEnforceBind?"},
+    {"CpusPerTres?"},
+    {"MemPerTres?"},
+    {"TresBind?"},
+    {"TresPerJob?"},
+    {"TresPerNode?"},
+    {"TresPerSocket?"},
     {"TresPerTask?"},
+    {"NtasksPerTRES?"},
     {"MailUser? MailType?"},
 });
 
@@ -72,6 +81,7 @@ constexpr auto kStepLines = std::to_array<Line>({
     {"ResvPorts"},
     {"CPUFreqReq=Default Dist?"},
     {"SrunHost:Pid=(null):0"},
+    {"TresBind?"},
     {"TresPerTask?"},
 });
 
@@ -102,11 +112,18 @@ std::vector<Item> items_to_show(JobQuery& query, std::span<const Line> lines, bo
   return items;
 }
 
-void add_shares(RecordWriter& record, std::string_view shares) {
-  if (!shares.empty()) record.add("JOB_GRES", "(null)");
-  for (const std::string_view share : split(shares)) {
-    const std::vector<std::string_view> parts = split(share, ":");
-    record.end_line().add("  Nodes", parts.at(0)).add("CPUs", parts.at(1)).add("Mem", parts.at(2)).add("GRES", "");
+// Neighbouring nodes whose shares are alike have one line.
+void add_shares(RecordWriter& record, std::string_view list, std::string_view all_gres) {
+  const std::vector<std::string_view> shares = split(list, " ");
+  if (!shares.empty()) record.add("JOB_GRES", all_gres.empty() ? "(null)" : all_gres);
+  std::vector<std::string> nodes;
+  for (auto share = shares.begin(); share != shares.end(); ++share) {
+    const auto [node, amounts] = split_once(*share, '|');
+    nodes.emplace_back(node);
+    if (share + 1 != shares.end() && split_once(share[1], '|').after == amounts) continue;
+    const std::vector<std::string_view> parts = split(amounts, "|");
+    record.end_line().add("  Nodes", fold_hosts(std::exchange(nodes, {}))).add("CPU_IDs", parts.at(2));
+    record.add("Mem", parts.at(1)).add("GRES", parts.size() > 3 ? parts[3] : "");
   }
 }
 
@@ -115,6 +132,7 @@ Result<std::size_t> print_records(Console& console, const ShowStyle& style, JobQ
   const auto lines = query.message().only_steps() ? std::span<const Line>{kStepLines} : kJobLines;
   const std::vector<Item> items = items_to_show(query, lines, style.detail > 0);
   const std::size_t has_script = query.want("BatchFlag");
+  const std::size_t all_gres = query.want("JOB_GRES");
   RecordWriter record{console, style.one_line};
   ValueText text;
   std::size_t count = 0;
@@ -123,7 +141,7 @@ Result<std::size_t> print_records(Console& console, const ShowStyle& style, JobQ
       if (item.needs_script && cells[has_script].number == 0) continue;
       const Value& value = cells[item.place];
       if (item.key == kShares) {
-        add_shares(record, value.text);
+        add_shares(record, value.text, cells[all_gres].text);
       } else if (item.absent || !value.is_absent()) {
         record.add(item.key, text(value, item.absent.value_or("")));
       }
