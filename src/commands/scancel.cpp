@@ -40,6 +40,7 @@ constexpr Synopsis kSynopsis{
 struct Settings {
   JobFilter filter;
   std::optional<std::string> clusters;
+  std::optional<std::string> reservation;
   std::optional<std::string> signal;
   std::optional<std::string> state;
   bool batch = false;
@@ -102,6 +103,7 @@ constexpr auto kOptions = std::to_array<Option<Settings>>({
      set_list<&JobFilter::mutable_qos>},
     {{"wckey", 0, kRequired, "KEY", "only jobs with this key", "SCANCEL_WCKEY"}, set_list<&JobFilter::mutable_wckeys>},
     {{"nodelist", 'w', kRequired, "NODES", "only jobs on any of these nodes"}, set_nodes},
+    {{"reservation", 'R', kRequired, "NAME", "only jobs in this reservation"}, set_text<&Settings::reservation>},
     {{"signal", 's', kRequired, "SIGNAL", "send this signal to the jobs' steps, and do not cancel"},
      set_text<&Settings::signal>},
     {{"batch", 'b', kNone, "", "signal the batch script alone", "SCANCEL_BATCH"}, set_flag<&Settings::batch>},
@@ -116,7 +118,6 @@ constexpr auto kOptions = std::to_array<Option<Settings>>({
     {{"hurry", 'H'}, moot},
     {{"admin-comment", 0, kRequired}},
     {{"cron", 'c'}},
-    {{"reservation", 'R', kRequired}},
     {{"sibling", 0, kRequired}},
 });
 
@@ -236,6 +237,8 @@ int report(Console& console, const Settings& settings, const ChangeJobs& change,
 
 Result<int> carry_out(Console& console, const Settings& settings, Words jobs, ChangeJobs& change) {
   for (const std::string& list : jobs) TRY(add_jobs(*change.mutable_filter(), list));
+  // No job is in one.
+  if (settings.reservation) return 0;
   if (change.filter().ByteSizeLong() == 0) return fail("No job identification provided");
   if (settings.clusters) TRY(check_cluster_names(*settings.clusters));
   if (settings.interactive) {

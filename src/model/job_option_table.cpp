@@ -203,6 +203,7 @@ constexpr auto kJobOptions = std::to_array<JobOption>({
      text<&JobOptions::clusters>},
 
     // Accepted only where they ask for nothing.
+    {{"reservation", 0, kRequired, "", "", "SBATCH_RESERVATION"}, text<&JobOptions::reservation>},
     {{"profile", 0, kRequired, "", "", "SBATCH_PROFILE"}, reader::only_none},
     {{"wait-all-nodes", 0, kRequired, "", "", "SBATCH_WAIT_ALL_NODES"}, reader::wait_all_nodes},
 
@@ -225,7 +226,6 @@ constexpr auto kJobOptions = std::to_array<JobOption>({
     {{"network", 0, kRequired, "", "", "SBATCH_NETWORK"}},
     {{"oom-kill-step", 0, kOptional}},
     {{"reboot"}},
-    {{"reservation", 0, kRequired, "", "", "SBATCH_RESERVATION"}},
     {{"resources", 0, kRequired}},
     {{"resv-ports", 0, kOptional}},
     {{"segment", 0, kRequired, "", "", "SBATCH_SEGMENT_SIZE"}},

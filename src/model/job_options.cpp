@@ -93,6 +93,7 @@ Result<std::optional<std::string>> settle_job_options(JobOptions& options) {
   if (options.memory_clash) return fail("--mem, --mem-per-cpu, and --mem-per-gpu are mutually exclusive.");
   if (options.cpus_clash)
     return refuse(message::kBadGres, {}, "--cpus-per-gpu is mutually exclusive with --cpus-per-task");
+  if (!options.reservation.empty()) return refuse(kBadReservation, "this cluster has no reservations");
   if (options.quiet && options.verbose) return fail("don't specify both --verbose (-v) and --quiet (-Q)");
 
   if (options.spec.array().empty()) options.spec.clear_array();

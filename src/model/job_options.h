@@ -45,12 +45,16 @@ struct JobOptions {
   bool wait = false;
 
   // For settle_job_options.
+  std::string reservation;
   std::optional<OptionSource> memory_source;
   bool memory_clash = false;
   std::optional<OptionSource> cpus_source;
   bool cpus_clash = false;
   bool has_gpus_per_node = false;
 };
+
+// From settle_job_options. In Slurm it is the controller that refuses.
+inline constexpr std::string_view kBadReservation = "Requested reservation is invalid";
 
 struct OptionValue {
   std::string_view name;

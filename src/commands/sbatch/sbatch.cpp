@@ -183,6 +183,7 @@ int run_sbatch(Console& console, Words words) {
 
   const Words arguments = Words{parsed->operands}.subspan(parsed->operands.empty() ? 0 : 1);
   const Result<pb::Call> call = prepare(console, *components, std::move(*script), words, arguments);
+  if (!call && call.error().message == kBadReservation) return report_refusal(console, options, call.error());
   if (!call) return report(console, call.error());
   if (options.clusters) {
     if (const auto cluster = check_cluster_names(*options.clusters); !cluster) return report(console, cluster.error());
