@@ -25,7 +25,9 @@ CpuPicker::CpuPicker(const SeatedNode& node, bool wants_whole_cores)
 }
 
 void CpuPicker::spare(const IndexSet& cpus) {
-  cpus.for_each([&](std::uint32_t cpu) { ranks_[cpu] |= kSpared; });
+  cpus.for_each([&](std::uint32_t cpu) {
+    if (ranks_[cpu] < kUnavailable) ranks_[cpu] |= kSpared;
+  });
 }
 
 std::int64_t CpuPicker::free_among(const IndexSet& cpus) const {

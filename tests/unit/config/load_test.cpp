@@ -284,7 +284,9 @@ TEST(RealSites, LoadWithAllTheirNodesAndPartitions) {
     const LoadedConfig loaded = load(text, path);
     EXPECT_EQ(loaded.config.nodes.size(), nodes) << site;
     EXPECT_EQ(loaded.config.partitions.size(), partitions) << site;
-    for (const Finding& finding : loaded.findings) EXPECT_NE(finding.kind, kSuspect) << site << finding.message;
+    // Their GPUs are not on this machine.
+    for (const Finding& finding : loaded.findings)
+      EXPECT_TRUE(finding.kind != kSuspect || finding.key == "Gres") << site << finding.message;
   }
 }
 

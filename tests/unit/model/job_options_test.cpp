@@ -99,8 +99,8 @@ TEST(JobOptions, AnyValueIsTakenOrRefusedWithAMessage) {
     for (const JobOption& option : job_options()) {
       JobOptions options;
       const Result<> applied = option.apply(options, value.substr(0, 6));
-      const bool is_answered = applied ? settle_job_options(options).has_value() : !applied.error().message.empty();
-      RC_ASSERT(is_answered);
+      const auto settled = applied ? settle_job_options(options) : Failure{applied.error()};
+      RC_ASSERT(settled.has_value() || !settled.error().message.empty());
     }
   }));
 }
