@@ -13,6 +13,7 @@
 #include "base/host_list.h"
 #include "base/limits.h"
 #include "base/process.h"
+#include "base/text.h"
 #include "daemon/presence.h"
 
 namespace sluice {
@@ -32,12 +33,19 @@ bool is_being_killed(pid_t pid) {
 
 Result<pid_t> start_logged(std::vector<std::string> command, const std::string& log_path, int extra_descriptor = -1) {
   TRY_ASSIGN(const Descriptor log, open_file(log_path, O_WRONLY | O_CREAT | O_APPEND));
-  Program program{std::move(command), plain_environment(), {-1, log.get()}};
+  Program program{std::move(command), daemon_environment(), {-1, log.get()}};
   if (extra_descriptor >= 0) program.descriptors.push_back(extra_descriptor);
   return spawn(program);
 }
 
 }  // namespace
+
+std::vector<std::string> daemon_environment() {
+  std::vector<std::string> variables = plain_environment();
+  if (const auto path = environment_variable("LD_LIBRARY_PATH"))
+    variables.push_back(format("LD_LIBRARY_PATH={}", *path));
+  return variables;
+}
 
 std::vector<Daemon> running_daemons(const ClusterFolder& folder) {
   std::vector<Daemon> daemons;

@@ -42,4 +42,7 @@ Result<std::vector<std::string>> agent_command(const ClusterFolder& folder, cons
 Result<pid_t> start_agent(const ClusterFolder& folder, const std::string& node, int verbosity);
 std::string agent_log(const ClusterFolder& folder, std::string_view node);
 
+// The plain one, and the caller's path for libraries: on some systems only that finds the GPU driver's.
+std::vector<std::string> daemon_environment();
+
 }  // namespace sluice

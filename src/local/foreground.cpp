@@ -64,7 +64,7 @@ Result<> exec_agent(std::vector<std::string> operands, int verbosity) {
   TRY_ASSIGN(const ClusterFolder folder, folder_from(operands));
   TRY(prepare_folder(folder));
   TRY_ASSIGN(const std::vector<std::string> command, agent_command(folder, node, verbosity));
-  ::execve(command.front().c_str(), to_argv(command).data(), to_argv(plain_environment()).data());
+  ::execve(command.front().c_str(), to_argv(command).data(), to_argv(daemon_environment()).data());
   return fail_errno(command.front());
 }
 
