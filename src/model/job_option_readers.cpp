@@ -7,6 +7,7 @@
 #include "base/resource_limits.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "model/usage.h"
 
 namespace sluice::reader {
 namespace {
@@ -251,16 +252,11 @@ Result<> signal(JobOptions& options, OptionValue value) {
 
 // task=SECONDS, or the seconds alone. Nothing else is sampled, so the other kinds can only be turned off.
 Result<> sample_interval(JobOptions& options, OptionValue value) {
-  for (const std::string_view item : split(value.text)) {
-    const auto [kind, interval] = item.contains('=') ? split_once(item, '=') : Halves{"task", item};
-    const auto seconds = parse_number<std::uint16_t>(interval);
-    const bool is_other = kind == "energy" || kind == "network" || kind == "filesystem";
-    if (!seconds || (kind != "task" && !is_other)) {
-      return refuse(format("Invalid --acctg-freq specification: {}", item), "--acctg-freq takes task=SECONDS");
-    }
-    if (is_other && *seconds > 0) return unsupported({value.name, item});
-    if (!is_other) options.spec.mutable_details()->set_sample_interval(*seconds);
-  }
+  const std::optional<SampleIntervals> intervals = parse_sample_intervals(value.text);
+  if (!intervals)
+    return refuse(format("Invalid --acctg-freq specification: {}", value.text), "--acctg-freq takes task=SECONDS");
+  if (intervals->asks_for_profiles) return unsupported(value);
+  if (intervals->task) options.spec.mutable_details()->set_sample_interval(*intervals->task);
   options.variables.emplace_back("SLURM_ACCTG_FREQ", value.text);
   return {};
 }

@@ -22,8 +22,8 @@ bool lists(const Group& group, std::string_view file, std::string_view word) {
   return std::ranges::find(words, word) != words.end();
 }
 
-void move_all(const Group& from, const Group& to) {
-  for (const pid_t pid : from.own_processes()) to.try_write("cgroup.procs", std::to_string(pid));
+void move_to(const std::vector<pid_t>& pids, const Group& to) {
+  for (const pid_t pid : pids) to.try_write("cgroup.procs", std::to_string(pid));
 }
 
 }  // namespace
@@ -62,18 +62,17 @@ Result<> Delegation::vacate() {
       return fail("the daemons share their cgroup, {}, with other programs", home_.folder());
     // The leaf may be taken away by an agent that is leaving, up to the moment that the lock is ours.
     if (hold_leaf() && residents.empty() && home_.own_processes().empty()) return {};
-    for (const pid_t pid : residents) home_.child(kLeaf).try_write("cgroup.procs", std::to_string(pid));
+    move_to(residents, home_.child(kLeaf));
   }
   return fail("the daemons cannot be moved out of {}", home_.folder());
 }
 
-Delegation::~Delegation() {
-  leaf_lock_.close();
-  const Group leaf = home_.child(kLeaf);
+void undo_delegation(const Group& home) {
+  const Group leaf = home.child(kLeaf);
   const Result<Descriptor> lock = open_file(leaf.folder(), O_RDONLY | O_DIRECTORY);
-  if (!lock || ::flock(lock->get(), LOCK_EX | LOCK_NB) != 0 || home_.children().size() > 1) return;
-  home_.try_write("cgroup.subtree_control", "-cpuset -memory");
-  for (int round = 0; round < kMostRounds && !leaf.remove(); ++round) move_all(leaf, home_);
+  if (!lock || ::flock(lock->get(), LOCK_EX | LOCK_NB) != 0 || home.children().size() > 1) return;
+  home.try_write("cgroup.subtree_control", "-cpuset -memory");
+  for (int round = 0; round < kMostRounds && !leaf.remove(); ++round) move_to(leaf.own_processes(), home);
 }
 
 }  // namespace sluice::cgroup

@@ -20,9 +20,6 @@ class Delegation {
  public:
   // Programs below `prefix` are ours.
   Delegation(Group home, std::string prefix) : home_{std::move(home)}, prefix_{std::move(prefix)} {}
-  Delegation(const Delegation&) = delete;
-  Delegation& operator=(const Delegation&) = delete;
-  ~Delegation();
 
   Result<> enable(std::string_view controller);
 
@@ -34,5 +31,8 @@ class Delegation {
   std::string prefix_;
   Descriptor leaf_lock_;  // Shared among the agents that need the controllers.
 };
+
+// Does nothing while any Delegation of the group lasts, in whatever process, or while it holds a job.
+void undo_delegation(const Group& home);
 
 }  // namespace sluice::cgroup

@@ -55,8 +55,11 @@ Confiner::Confiner(std::string spool, std::uint64_t spool_id, std::string instal
       frequencies_{"/sys/devices/system/cpu", path_from(spool_, "frequencies")} {
   const std::string homes = read_setting(spool_, homes_file());
   for (const std::string_view folder : split(homes, "\n")) homes_.emplace(folder);
-  // An agent before this one may have left the daemons' group changed, and this one may be the last to leave.
-  if (!homes_.empty()) hierarchies();
+}
+
+Confiner::~Confiner() {
+  hierarchies_.reset();
+  for (const std::string& home : homes_) cgroup::undo_delegation(cgroup::Group{home});
 }
 
 void Confiner::configure(pb::Welcome site) {
@@ -86,11 +89,6 @@ const NodeCpus* Confiner::node_cpus() {
   return *node_cpus_ ? &**node_cpus_ : nullptr;
 }
 
-cgroup::Hierarchies& Confiner::hierarchies() {
-  if (!hierarchies_) hierarchies_.emplace(name_prefix_ + "probe", installation_);
-  return *hierarchies_;
-}
-
 void Confiner::remember_home(const std::string& folder) {
   if (!homes_.insert(folder).second) return;
   if (const auto file = open_file(homes_file(), O_WRONLY | O_CREAT | O_APPEND)) write_all(file->get(), folder + '\n');
@@ -100,7 +98,8 @@ pb::Confinement::Hierarchy* Confiner::join(pb::Confinement& confinement, Need ne
   const auto [entry, is_new] = found_.try_emplace(need);
   Result<pb::Confinement::Hierarchy>& found = entry->second;
   if (is_new) {
-    found = hierarchies().find(need, site_.rules().cgroups());
+    if (!hierarchies_) hierarchies_.emplace(name_prefix_ + "probe", installation_);
+    found = hierarchies_->find(need, site_.rules().cgroups());
     if (found) remember_home(found->folder());
     if (!found)
       log_info("node {} {}: {}", site_.node().name(), kFallbacks.at(std::to_underlying(need)), found.error().message);

@@ -20,6 +20,9 @@ class Confiner {
  public:
   // The spool's id is in the name of every group, which sets them apart from those of other nodes and clusters.
   Confiner(std::string spool, std::uint64_t spool_id, std::string installation);
+  Confiner(const Confiner&) = delete;
+  Confiner& operator=(const Confiner&) = delete;
+  ~Confiner();
 
   void configure(pb::Welcome site);
   void confine(pb::Launch& launch);
@@ -37,7 +40,6 @@ class Confiner {
   [[nodiscard]] std::string homes_file() const { return path_from(spool_, "cgroups"); }
 
   const NodeCpus* node_cpus();
-  cgroup::Hierarchies& hierarchies();
   // The run's entry for the hierarchy that meets the need. Null if none does.
   pb::Confinement::Hierarchy* join(pb::Confinement& confinement, cgroup::Need need);
   void remember_home(const std::string& folder);
