@@ -43,6 +43,16 @@ struct Processes::Run {
     return pause == kUnlimited ? kNever : now + pause;
   }
 
+  [[nodiscard]] Result<pid_t> fork() const {
+    TRY_ASSIGN(const pid_t pid, groups.fork());
+    // Without a cpuset, affinity has to do. It fails only if the CPUs have all been taken from the daemons.
+    if (pid == 0 && !confinement.cpus().empty() &&
+        std::ranges::none_of(confinement.hierarchies(), &pb::Confinement::Hierarchy::limits_cores)) {
+      static_cast<void>(set_own_cpus(std::vector(confinement.cpus().begin(), confinement.cpus().end())));
+    }
+    return pid;
+  }
+
   // A process that has left its cgroup is a descendant still, and is found once the group is empty.
   [[nodiscard]] std::vector<Process> find(std::vector<pid_t> (*otherwise)()) const {
     const std::vector<pid_t> members = groups.processes().value_or(std::vector<pid_t>{});
@@ -96,20 +106,14 @@ pb::Usage Processes::end() {
 }
 
 Result<pid_t> Processes::fork_task(TaskPlace task) {
-  TRY_ASSIGN(const pid_t pid, fork_helper());
+  TRY_ASSIGN(const pid_t pid, run_->fork());
   if (pid > 0) run_->meter.add_task(pid, task.rank);
   return pid;
 }
 
 Result<pid_t> Processes::fork_helper() {
-  TRY_ASSIGN(const pid_t pid, run_->groups.fork());
-  const pb::Confinement& confinement = run_->confinement;
-  if (pid > 0 || confinement.cpus().empty() ||
-      std::ranges::any_of(confinement.hierarchies(), &pb::Confinement::Hierarchy::limits_cores)) {
-    return pid;
-  }
-  // Without a cpuset, affinity has to do. It fails only if the CPUs have all been taken from the daemons.
-  static_cast<void>(set_own_cpus(std::vector(confinement.cpus().begin(), confinement.cpus().end())));
+  TRY_ASSIGN(const pid_t pid, run_->fork());
+  if (pid > 0) run_->meter.add_helper(pid);
   return pid;
 }
 

@@ -55,9 +55,8 @@ void Meter::add_task(pid_t pid, std::uint32_t rank) {
 }
 
 void Meter::add_ended(const EndedChild& child) {
-  if (tasks_.empty()) return;
   const auto seen = seen_.extract(child.pid);
-  Task& task = tasks_[seen ? seen.mapped().task : 0];
+  Task& task = tasks_[seen ? seen.mapped().task : first_task()];
   task.ended += child.amounts;
   task.peak_resident_bytes = std::max(task.peak_resident_bytes, child.peak_resident_bytes);
   // The last sample may have counted it.
@@ -65,11 +64,10 @@ void Meter::add_ended(const EndedChild& child) {
 }
 
 std::uint64_t Meter::add_sample(const Sample& sample) {
-  if (tasks_.empty()) return 0;
   const std::unordered_map<pid_t, Seen> before = std::exchange(seen_, {});
   for (Task& task : tasks_) task.living = {};
   for (const Process& process : sample.processes) {
-    Seen now{.cpu_time = process.user_time + process.system_time, .io_delay = process.io_delay};
+    Seen now{.task = first_task(), .cpu_time = process.user_time + process.system_time, .io_delay = process.io_delay};
     if (const auto parent = seen_.find(process.parent); parent != seen_.end()) {
       now.task = parent->second.task;
     } else if (const auto earlier = before.find(process.pid); earlier != before.end()) {
@@ -96,6 +94,7 @@ void Meter::add_waiting(const Sample& sample, const std::unordered_map<pid_t, Se
   std::uint64_t longest_delay = 0;
   for (const Process& process : sample.processes) {
     const Seen& now = seen_.at(process.pid);
+    if (now.task == kHelpers) continue;
     const Seen earlier = before.contains(process.pid) ? before.at(process.pid) : Seen{};
     longest_delay = std::max(longest_delay, now.io_delay - std::min(earlier.io_delay, now.io_delay));
     // The state is that of the main thread, which may sleep while others work.
@@ -142,7 +141,7 @@ pb::Usage Meter::usage(const std::string& node) const {
   pb::Usage usage = sampled_;
   // Delays are all zero unless the kernel accounts for them.
   usage.set_io_stall_microseconds(io_delay_microseconds_ > 0 ? io_delay_microseconds_ : blocked_microseconds_);
-  for (const Task& task : tasks_) {
+  for (const Task& task : std::span{tasks_}.subspan(kHelpers + 1)) {
     Amounts used = task.ended;
     used += task.living;
     const auto add = [&](pb::Spread* spread, std::uint64_t amount) { add_to_spread(*spread, amount, task.rank, node); };

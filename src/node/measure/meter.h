@@ -1,6 +1,7 @@
 // What a run's tasks have used, from the processes that have ended and from samples of those that have not.
 //
-// A process counts for the task that it descends from. An orphan that no sample has seen counts for the first task.
+// A process counts for the task that it descends from. An orphan that no sample has seen counts for the first task,
+// and a helper of ours for none.
 #pragma once
 
 #include <chrono>
@@ -21,6 +22,7 @@ namespace sluice {
 class Meter {
  public:
   void add_task(pid_t pid, std::uint32_t rank);
+  void add_helper(pid_t pid) { seen_[pid] = {.task = kHelpers}; }
   void add_ended(const EndedChild& child);
 
   struct Sample {
@@ -35,6 +37,8 @@ class Meter {
   [[nodiscard]] pb::Usage usage(const std::string& node) const;
 
  private:
+  static constexpr std::size_t kHelpers = 0;  // Their place among the tasks.
+
   struct Task {
     std::uint32_t rank = 0;
     Amounts ended;
@@ -48,10 +52,11 @@ class Meter {
     std::uint64_t io_delay = 0;
   };
 
+  [[nodiscard]] std::size_t first_task() const { return tasks_.size() > 1 ? 1 : kHelpers; }
   void add_waiting(const Sample& sample, const std::unordered_map<pid_t, Seen>& before);
   std::uint64_t add_memory(const Sample& sample);
 
-  std::vector<Task> tasks_;
+  std::vector<Task> tasks_{1};
   std::unordered_map<pid_t, Seen> seen_;
   WaitFinder wait_finder_;
   pb::Usage sampled_;  // Its waits and its peak.
