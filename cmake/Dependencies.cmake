@@ -9,6 +9,7 @@ find_package(spdlog REQUIRED)
 find_package(absl REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
+pkg_check_modules(pmix REQUIRED IMPORTED_TARGET pmix>=4)
 find_path(ASIO_INCLUDE_DIR asio.hpp REQUIRED)
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/writer.h REQUIRED)
 

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
-#include "base/files.h"
 #include "base/host_list.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "commands/input.h"
+#include "commands/job_list.h"
 
 namespace sluice {
 namespace {
@@ -21,19 +22,40 @@ Result<> settle_host_list(std::string& list) {
   return {};
 }
 
+Result<std::vector<std::string>> read_entries(const std::string& path) {
+  TRY_ASSIGN(const std::string content, read_text_file(path, kMaxMessageBytes));
+  std::vector<std::string> entries;
+  for (const std::string_view line : split(content, "\r\n")) {
+    for (const std::string_view word : split(split_once(line, '#').before, " \t")) {
+      for (const std::string_view entry : split_job_list(word)) entries.emplace_back(entry);
+    }
+  }
+  if (entries.empty()) return fail("{} names no hosts", path);
+  return entries;
+}
+
 }  // namespace
 
 Result<std::string> host_list_or_file(std::string_view text) {
   if (!text.contains('/')) return std::string{text};
-  TRY_ASSIGN(const std::string content, read_file(std::string{text}, kMaxMessageBytes));
-  std::vector<std::string_view> names;
-  for (const std::string_view line : split(content, "\r\n")) {
-    for (const std::string_view name : split(split_once(line, '#').before, ", \t")) {
-      names.push_back(split_once(name, '*').before);
-    }
+  TRY_ASSIGN(std::vector<std::string> entries, read_entries(std::string{text}));
+  for (std::string& entry : entries) entry.resize(std::min(entry.find('*'), entry.size()));
+  return join(entries);
+}
+
+Result<std::vector<std::string>> hosts_in_order(std::string_view text) {
+  if (!text.contains('/')) return expand_hosts(text);
+  TRY_ASSIGN(const std::vector<std::string> entries, read_entries(std::string{text}));
+  std::vector<std::string> hosts;
+  for (const std::string& entry : entries) {
+    const auto [list, count_text] = split_once(entry, '*');
+    const auto count = entry.contains('*') ? parse_number<std::uint32_t>(count_text) : 1;
+    if (count.value_or(0) == 0) return fail("{}: '{}' is not HOST or HOST*COUNT", text, entry);
+    TRY_ASSIGN(const std::vector<std::string> names, expand_hosts(list));
+    if (hosts.size() + names.size() * *count > kMaxHosts) return fail("{} has more than {} entries", text, kMaxHosts);
+    for (const std::string& name : names) hosts.insert(hosts.end(), *count, name);
   }
-  if (names.empty()) return fail("{} names no hosts", text);
-  return join(names);
+  return hosts;
 }
 
 Result<> settle_host_lists(pb::Request& request) {

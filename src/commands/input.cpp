@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdio>
 
+#include "base/files.h"
 #include "base/text.h"
 
 namespace sluice {
@@ -54,6 +55,14 @@ std::optional<std::string> read_input_line() {
     if (letter == EOF) return line.empty() ? std::nullopt : std::optional{line};
   }
   return line;
+}
+
+Result<std::string> read_text_file(const std::string& path, std::size_t limit) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  TRY_ASSIGN(std::string text, read_file(path, limit));
+  if (text.contains('\0')) return fail("{} is not plain text; if it is UTF-16, save it as UTF-8", path);
+  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  return text;
 }
 
 Result<std::vector<std::string>> split_quoted(std::string_view text) {

@@ -14,13 +14,17 @@ struct Command {
 constexpr auto kCommands = std::to_array<Command>({
     {"sacct", sluice::run_sacct},
     {"sacctmgr", sluice::run_sacctmgr},
+    {"salloc", sluice::run_salloc},
+    {"sattach", sluice::run_sattach},
     {"sbatch", sluice::run_sbatch},
+    {"sbcast", sluice::run_sbcast},
     {"scancel", sluice::run_scancel},
     {"scontrol", sluice::run_scontrol},
     {"sdiag", sluice::run_sdiag},
     {"sinfo", sluice::run_sinfo},
     {"squeue", sluice::run_squeue},
     {"sshare", sluice::run_sshare},
+    {"srun", sluice::run_srun},
     {"sstat", sluice::run_sstat},
 });
 

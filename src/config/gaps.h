@@ -12,6 +12,7 @@ inline constexpr Gap kAccounting{kNoEffect, "accounting is built in and always o
 inline constexpr Gap kAuthentication{kNoEffect, "the kernel tells Sluice who is calling"};
 inline constexpr Gap kLaunch{kNoEffect, "Sluice starts, tracks and stops processes in one way"};
 inline constexpr Gap kLogging{kNoEffect, "Sluice has one form of log, in the cluster's folder"};
+inline constexpr Gap kMpi{kNoEffect, "every step is offered both PMIx and PMI"};
 inline constexpr Gap kNetwork{kNoEffect, "Sluice's daemons find and watch each other by themselves"};
 inline constexpr Gap kPaths{kNoEffect, "Sluice keeps its files in the cluster's folder"};
 inline constexpr Gap kPlumbing{kNoEffect, "it tunes a part of Slurm that Sluice does not need"};
@@ -31,7 +32,6 @@ inline constexpr Gap kProfiling{kUnsupported, "energy, network and file system u
 inline constexpr Gap kProgram{kUnsupported, "the program is not run", true};
 inline constexpr Gap kReservations{kUnsupported, "there are no reservations"};
 inline constexpr Gap kSharing{kUnsupported, "a CPU is given to one job at a time"};
-inline constexpr Gap kSteps{kUnsupported, "there are no job steps or interactive jobs"};
 inline constexpr Gap kTopology{kUnsupported, "jobs are placed without regard to the network"};
 
 inline constexpr Gap kAccountLimits{kNotEnforced, "jobs run whatever the limits of their association or QOS"};

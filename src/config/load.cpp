@@ -69,7 +69,10 @@ class Loader final : public LineSink {
     draft_.nodes = nodes_.release();
     settle_gres_names(draft_);
     draft_.listing = list_settings(draft_);
-    if (earlier_.contains("MailProg")) draft_.site_programs.push_back(make_setting("MailProg", draft_.mail_program));
+    for (const auto& [key, program] : kProgramsThatRun) {
+      if (earlier_.contains(key) && !(draft_.*program).empty())
+        draft_.site_programs.push_back(make_setting(key, draft_.*program));
+    }
     return LoadedConfig{std::move(static_cast<Config&>(draft_)), std::move(findings_)};
   }
 

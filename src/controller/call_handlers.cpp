@@ -61,11 +61,45 @@ Calls::Answer Calls::ping(Request& request) {
   return std::nullopt;
 }
 
-Calls::Answer Calls::submit(Request& request) {
-  pb::Submit& call = *request.call.mutable_submit();
+Result<pb::Reply> Calls::admit_job(const Caller& caller, pb::Submit call) {
   TRY(cluster_.check_room_for_job(call.script().size() + call.environment().size()));
   pb::Reply reply;
-  TRY_ASSIGN(*reply.mutable_submitted(), cluster_.for_events().submit(request.caller, std::move(call)));
+  TRY_ASSIGN(*reply.mutable_submitted(), cluster_.for_events().submit(caller, std::move(call)));
+  return reply;
+}
+
+Calls::Answer Calls::submit(Request& request) {
+  return admit_job(request.caller, std::move(*request.call.mutable_submit()));
+}
+
+// A repeat of a call that submitted is answered from its receipt, and the caller then attends the job by its id.
+Calls::Answer Calls::attend(Request& request) {
+  pb::Attend& call = *request.call.mutable_attend();
+  if (!call.steps().empty() && call.step_key() == 0) return fail("the request is malformed");
+  if (call.has_submit()) {
+    if (call.submit().test_only() || call.submit().spec().has_array()) return fail("the request is malformed");
+    TRY_ASSIGN(pb::Reply reply, admit_job(request.caller, std::move(*call.mutable_submit())));
+    call.mutable_existing()->set_id(reply.submitted().id());
+    Receipt receipt{request.caller.uid, request.call.key(), reply.SerializeAsString()};
+    reply.set_more(true);
+    cluster_.when_durable(
+        [this, id = request.id, reply](const Result<>& stored) {
+          if (stored) callers_.tell(id, reply);
+        },
+        std::move(receipt));
+  }
+  attendants_.add(request.id, std::move(request.caller), std::move(call));
+  return std::nullopt;
+}
+
+Calls::Answer Calls::give_back(Request& request) {
+  TRY(cluster_.for_events().give_back(request.caller, request.call.give_back()));
+  return pb::Reply{};
+}
+
+Calls::Answer Calls::find_step(Request& request) {
+  pb::Reply reply;
+  TRY_ASSIGN(*reply.mutable_step(), cluster_.settled().find_step(request.caller, request.call.find_step().step()));
   return reply;
 }
 

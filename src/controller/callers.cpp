@@ -70,6 +70,10 @@ std::shared_ptr<Link> Callers::take(CallId id) {
   return link;
 }
 
+void Callers::tell(CallId id, const pb::Reply& part) {
+  if (const auto found = connections_.find(id); found != connections_.end()) found->second.link->send(part);
+}
+
 void Callers::answer(CallId id, const Result<pb::Reply>& reply) {
   const std::shared_ptr<Link> link = take(id);
   if (!link) return;

@@ -25,7 +25,8 @@ class Callers {
 
   void accept(Descriptor socket);
 
-  // Both do nothing if the caller has gone.
+  // All do nothing if the caller has gone.
+  void tell(CallId id, const pb::Reply& part);
   void answer(CallId id, const Result<pb::Reply>& reply);
   // Hands the link over to something that will answer on it.
   std::shared_ptr<Link> take(CallId id);

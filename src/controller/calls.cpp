@@ -26,6 +26,9 @@ const Calls::Rule* Calls::rule_for(const pb::Call& call) {
       {pb::Call::kPing, "ping", kNone, &Calls::ping},
       {pb::Call::kSubmit, "submit", kNone, &Calls::submit, true},
       {pb::Call::kAwaitJob, "await job", kNone, &Calls::await_job},
+      {pb::Call::kAttend, "attend", kNone, &Calls::attend, true},
+      {pb::Call::kGiveBack, "give back", kNone, &Calls::give_back, true},
+      {pb::Call::kFindStep, "find step", kNone, &Calls::find_step},
       {pb::Call::kChangeJobs, "change jobs", kNone, &Calls::change_jobs, true},
       {pb::Call::kListJobs, "list jobs", kNone, &Calls::list_jobs},
       {pb::Call::kGetScript, "get script", kNone, &Calls::get_script},
@@ -49,6 +52,7 @@ Calls::Calls(EventLoop& loop, DurableCluster& cluster, Database reader, std::str
       callers_{loop,
                {.on_call = [this](CallId id, const Peer& peer, pb::Call call) { receive(id, peer, std::move(call)); },
                 .on_gone = [this](CallId id) { forget_waiter(id); }}},
+      attendants_{loop, cluster, callers_},
       listings_{loop, std::move(store_path)},
       registration_grace_{loop, [this] { end_registration_grace(); }} {}
 
@@ -104,6 +108,7 @@ void Calls::dispatch(Request& request, const Rule& rule) {
 }
 
 void Calls::forget_waiter(CallId id) {
+  attendants_.leave(id);
   conditions_.erase(id);
   if (const auto awaited = awaited_.extract(id)) waiters_.erase({awaited.mapped(), id});
 }

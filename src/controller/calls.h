@@ -7,6 +7,7 @@
 #include <set>
 #include <vector>
 
+#include "controller/attendants.h"
 #include "controller/callers.h"
 #include "controller/durable_cluster.h"
 #include "controller/listings.h"
@@ -25,6 +26,7 @@ class Calls {
   // Answers the calls that were waiting for these endings, or for the cluster to reach a state.
   void announce(const std::vector<Ending>& endings);
   void check_conditions();
+  Attendants& attendants() { return attendants_; }
 
  private:
   struct Request {
@@ -43,9 +45,14 @@ class Calls {
   void forget_waiter(CallId id);
   void end_registration_grace();
 
+  Result<pb::Reply> admit_job(const Caller& caller, pb::Submit call);
+
   Answer ping(Request& request);
   Answer submit(Request& request);
   Answer await_job(Request& request);
+  Answer attend(Request& request);
+  Answer give_back(Request& request);
+  Answer find_step(Request& request);
   Answer change_jobs(Request& request);
   Answer list_jobs(Request& request);
   Answer get_script(Request& request);
@@ -63,6 +70,7 @@ class Calls {
   Time started_ = to_time(wall_clock());
   Users users_;
   Callers callers_;
+  Attendants attendants_;
   Listings listings_;
 
   std::set<std::pair<JobId, CallId>> waiters_;

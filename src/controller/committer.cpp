@@ -88,7 +88,7 @@ void Committer::fill_launches(std::vector<NodeOrder>& orders) {
     return std::move(content).value_or(std::nullopt);
   };
   for (NodeOrder& each : orders) {
-    if (!each.order.has_launch()) continue;
+    if (!each.order.launch().has_script()) continue;
     pb::Launch& launch = *each.order.mutable_launch();
     std::optional<std::string> script = content_of(launch.script());
     std::optional<std::string> environment = content_of(launch.environment());

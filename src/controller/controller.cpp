@@ -45,7 +45,8 @@ class Controller {
                  std::move(store),
                  reserve,
                  Users{}.user(::geteuid()).name,
-                 {.on_effects = [this](const Effects& effects) { act_on(effects); },
+                 {.on_settled = [this](Cluster& cluster) { calls_.attendants().review(cluster); },
+                  .on_effects = [this](const Effects& effects) { act_on(effects); },
                   .on_reload = [this] { begin_afresh(); },
                   .on_fatal = [this](const Error& error) { stop(Failure{error}); }}},
         agents_{loop_, cluster_, [this] { calls_.check_conditions(); }},
@@ -85,6 +86,7 @@ class Controller {
   void begin_afresh() {
     set_log_level(cluster_.as_is().config().controller_log_level, options_.verbosity);
     agents_.drop_all();
+    calls_.attendants().begin_afresh();
     options_.on_config_in_force();
   }
 

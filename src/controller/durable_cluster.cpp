@@ -91,6 +91,7 @@ void DurableCluster::begin_commit() {
   } else {
     cluster_->set_time(wall_clock());
     cluster_->settle();
+    handlers_.on_settled(*cluster_);
     batch.effects = cluster_->take_effects();
   }
   in_commit_ = std::exchange(in_next_commit_, {});

@@ -18,6 +18,8 @@ namespace sluice {
 class DurableCluster {
  public:
   struct Handlers {
+    // What it changes goes into the commit that is about to begin.
+    std::function<void(Cluster&)> on_settled;
     std::function<void(const Effects&)> on_effects;
     // The core is a new one, which has heard from no node.
     std::function<void()> on_reload;

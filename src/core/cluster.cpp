@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
+#include "core/attendance.h"
 #include "core/job_commands.h"
 #include "core/life_cycle.h"
 #include "core/nodes.h"
 #include "core/queries.h"
 #include "core/selection.h"
 #include "core/state.h"
+#include "core/steps.h"
 #include "core/submission.h"
 #include "model/messages.h"
 
@@ -107,10 +109,13 @@ pb::JobsStopped Cluster::stop_jobs() {
   state.shutting_down = true;
   for (std::uint32_t node = 0; node < state.nodes.size(); ++node) update_availability(state, NodeId{node});
 
-  std::vector<JobPtr> running;
-  for (const auto& [id, booking] : state.bookings) running.push_back(state.jobs.find(id));
+  std::vector<JobId> running;
+  for (const auto& [id, booking] : state.bookings) running.push_back(id);
   pb::JobsStopped counts;
-  for (const JobPtr& job : running) {
+  for (const JobId id : running) {
+    // The components of a heterogeneous job go with its leader.
+    const JobPtr job = state.jobs.find(id);
+    if (!job->is_on_nodes() || (job->record.het().offset() > 0 && job->is_batch())) continue;
     Stop how{.as = job->record.run().stopping_as(), .requeue = job->record.run().requeue_after()};
     if (!job->is_completing()) {
       how = {.as = can_requeue(*job) ? pb::JOB_REQUEUED : pb::JOB_CANCELLED,
@@ -123,6 +128,21 @@ pb::JobsStopped Cluster::stop_jobs() {
     stop(state, *job, how);
   }
   return counts;
+}
+
+Result<pb::News> Cluster::attend(const Caller& caller, const pb::Attend& call) {
+  return sluice::attend(*state_, caller, call);
+}
+void Cluster::leave(const Caller& caller, const pb::Attend& call) { sluice::leave(*state_, caller, call); }
+JobId Cluster::attended_job(const pb::JobRef& job) { return sluice::attended_job(*state_, job); }
+void Cluster::abandon(JobId job) { sluice::abandon(*state_, job); }
+std::vector<Stir> Cluster::take_stirs() { return std::exchange(state_->stirs, {}); }
+std::vector<JobId> Cluster::jobs_to_be_held() { return sluice::jobs_to_be_held(*state_); }
+Result<> Cluster::give_back(const Caller& caller, const pb::GiveBack& call) {
+  return sluice::give_back(*state_, caller, call);
+}
+Result<pb::Step> Cluster::find_step(const Caller& caller, const pb::JobRef& step) {
+  return sluice::find_step(*state_, caller, step);
 }
 
 Result<NodeId> Cluster::find_node(std::string_view name) const {
@@ -167,9 +187,18 @@ Result<std::optional<std::uint32_t>> Cluster::exit_status(const Caller& caller, 
 bool Cluster::all_nodes_respond() const { return state_->missing_nodes == 0; }
 
 bool Cluster::has_jobs_on_responding_nodes() const {
-  return std::ranges::any_of(state_->bookings, [&](const auto& entry) {
-    return state_->nodes[raw(state_->batch_host(*state_->jobs.find(entry.first)))].responding;
-  });
+  const State& state = *state_;
+  const auto runs_script = [&](const auto& booking) {
+    const Job& job = *state.jobs.find(booking.first);
+    return job.has_script() && !job.record.run().awaits_steps() && state.nodes[raw(state.batch_host(job))].responding;
+  };
+  const auto runs_tasks = [&](const auto& step) {
+    return std::ranges::any_of(step.second.shares(), [&](const pb::Share& share) {
+      return open_share(step.second, share.node()) &&
+             state.nodes[raw(state.inventory().find_node(share.node()).value())].responding;
+    });
+  };
+  return std::ranges::any_of(state.bookings, runs_script) || std::ranges::any_of(state.steps, runs_tasks);
 }
 
 }  // namespace sluice

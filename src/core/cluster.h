@@ -16,6 +16,7 @@
 #include "model/calls.pb.h"
 #include "model/config.h"
 #include "model/listing.pb.h"
+#include "model/step_calls.pb.h"
 
 namespace sluice {
 
@@ -58,6 +59,16 @@ class Cluster {
   Result<pb::AccountsReply> manage_accounts(const Caller& caller, const pb::ManageAccounts& call);
   // Nothing starts after this. Running jobs are stopped, and requeued if they may be.
   pb::JobsStopped stop_jobs();
+
+  // For srun and salloc: see attendance.h. Stirs that are not taken go with the effects.
+  Result<pb::News> attend(const Caller& caller, const pb::Attend& call);
+  void leave(const Caller& caller, const pb::Attend& call);
+  JobId attended_job(const pb::JobRef& job);
+  std::vector<Stir> take_stirs();
+  std::vector<JobId> jobs_to_be_held();
+  void abandon(JobId job);
+  Result<> give_back(const Caller& caller, const pb::GiveBack& call);
+  Result<pb::Step> find_step(const Caller& caller, const pb::JobRef& step);
 
   // Events of nodes.
   [[nodiscard]] Result<NodeId> find_node(std::string_view name) const;

@@ -4,14 +4,17 @@
 #include <array>
 #include <csignal>
 
+#include "base/text.h"
 #include "core/admission.h"
 #include "core/arrays.h"
 #include "core/dependencies.h"
 #include "core/launch.h"
 #include "core/life_cycle.h"
 #include "core/selection.h"
+#include "core/steps.h"
 #include "model/messages.h"
 #include "model/problem.h"
+#include "model/step.h"
 
 namespace sluice {
 namespace {
@@ -22,7 +25,7 @@ struct Command {
   State& state;
   const Caller& caller;
   const pb::ChangeJobs& call;
-  bool names_batch_step = false;
+  std::string_view step;  // As named: "batch", a number, or nothing.
 };
 
 Result<> save_and_review(State& state, Job job) {
@@ -30,10 +33,39 @@ Result<> save_and_review(State& state, Job job) {
   return {};
 }
 
+void signal_run(const Command& command, const pb::RunId& run, bool whole_job, pb::Order& order) {
+  *order.mutable_signal()->mutable_run() = run;
+  order.mutable_signal()->set_signal(command.call.signal());
+  order.mutable_signal()->set_whole_job(whole_job);
+}
+
+void signal_step(const Command& command, const pb::Step& step) {
+  pb::Order order;
+  signal_run(command, step.id(), true, order);
+  order_step(command.state, step, order);
+}
+
+// As in Slurm, a step that is cancelled by its own name is killed at once.
+Result<> cancel_or_signal_step(const Command& command, const Job& job) {
+  pb::RunId id = run_id_of(job);
+  id.set_step(parse_number<std::uint32_t>(command.step).value_or(UINT32_MAX));
+  pb::Step* const step = find_live_step(command.state, id);
+  if (step == nullptr) return refuse(message::kBadJobId);
+  if (command.call.verb() == Verb::SIGNAL && command.call.signal() != SIGKILL) {
+    signal_step(command, *step);
+  } else {
+    step->set_cancelled_by(command.caller.uid);
+    stop_step(command.state, *step, Seconds{0});
+  }
+  return {};
+}
+
 Result<> cancel(const Command& command, Job job) {
   State& state = command.state;
   const bool at_once = command.call.signal() == SIGKILL && command.call.verb() == Verb::SIGNAL;
-  if (job.record.run().stopping_as() == pb::JOB_CANCELLED && !at_once) return refuse(message::kAlreadyDone);
+  const pb::Run& run = job.record.run();
+  const bool is_ending = run.stopping_as() == pb::JOB_CANCELLED || (run.awaits_steps() && !run.has_stopping_as());
+  if (is_ending && !at_once) return refuse(message::kAlreadyDone);
   job.record.set_cancelled_by(command.caller.uid);
   if (job.is_pending()) {
     finish(state, std::move(job), pb::JOB_CANCELLED);
@@ -48,12 +80,13 @@ Result<> signal(const Command& command, Job job) {
   if (call.signal() == SIGKILL) return cancel(command, std::move(job));
   if (job.is_pending()) return refuse(message::kJobPending);
   if (job.record.state() == pb::JOB_SUSPENDED) return refuse(message::kJobNotRunning);
+  for (const pb::Step* step : live_steps(command.state, job.id())) {
+    if (call.scope() != Verb::BATCH_SHELL && command.step.empty() && is_listed(*step)) signal_step(command, *step);
+  }
   // A batch script is signalled only when it is asked for.
-  if (call.scope() == Verb::STEPS && !command.names_batch_step) return {};
+  if (!job.has_script() || (call.scope() == Verb::STEPS && command.step.empty())) return {};
   pb::Order order;
-  *order.mutable_signal()->mutable_run() = run_id_of(job);
-  order.mutable_signal()->set_signal(call.signal());
-  order.mutable_signal()->set_whole_job(call.scope() == Verb::EVERYTHING);
+  signal_run(command, run_id_of(job), call.scope() == Verb::EVERYTHING, order);
   command.state.order(command.state.batch_host(job), std::move(order));
   return {};
 }
@@ -64,7 +97,14 @@ Result<> notify(const Command& command, Job job) {
   pb::Order order;
   *order.mutable_notice()->mutable_run() = run_id_of(job);
   order.mutable_notice()->set_text(command.call.message());
-  command.state.order(command.state.batch_host(job), std::move(order));
+  if (job.has_script()) {
+    command.state.order(command.state.batch_host(job), std::move(order));
+    return {};
+  }
+  const std::vector<pb::Step*> steps = live_steps(command.state, job.id());
+  if (steps.empty()) return refuse(message::kDisabled, "the job has neither a script nor a step to show the message");
+  *order.mutable_notice()->mutable_run() = steps.front()->id();
+  command.state.order(command.state.inventory().find_node(steps.front()->shares(0).node()).value(), std::move(order));
   return {};
 }
 
@@ -90,6 +130,7 @@ Result<> requeue(const Command& command, Job job) {
   State& state = command.state;
   const bool and_hold = command.call.verb() == Verb::REQUEUE_HOLD || job.record.state() == pb::JOB_SUSPENDED;
   if (job.is_pending()) return refuse(message::kJobPending);
+  if (!job.is_batch()) return refuse("Only batch jobs are accepted or processed");
   if (!can_requeue(job))
     return refuse(message::kDisabled, "the job was submitted with --no-requeue, or JobRequeue is 0");
   if (and_hold && !job.is_held())
@@ -173,6 +214,7 @@ Result<> apply(const Command& command, const VerbRule& rule, const Selected& sel
     return refuse(message::kAccessDenied);
   }
   if (job->has_ended() && !rule.if_ended.empty()) return refuse(rule.if_ended);
+  if (!command.step.empty() && command.step != "batch") return cancel_or_signal_step(command, *job);
   if (!selected.part || job->has_ended()) return rule.apply(command, *job);
   const IndexSet part = selected.part->intersection(job->task_range());
   return part.empty() ? Result<>{} : rule.apply(command, *set_apart(command.state, job->id(), part));
@@ -237,13 +279,14 @@ Result<pb::JobsChanged> change_jobs(State& state, const Caller& caller, const pb
   }
   for (const pb::JobRef& ref : call.filter().jobs()) {
     std::vector<Selected> jobs = find_jobs(state, ref);
-    if (jobs.empty() || (ref.has_step() && ref.step() != "batch")) {
+    const bool takes_steps = call.verb() == Verb::CANCEL || call.verb() == Verb::SIGNAL;
+    if (jobs.empty() || (ref.has_step() && !takes_steps)) {
       const std::string step = ref.has_step() ? "." + ref.step() : "";
       add_refusal(answer, label_of(ref.id(), unpack(ref.indices())) + step, Error{std::string{message::kBadJobId}});
       continue;
     }
     std::erase_if(jobs, [&](const Selected& selected) { return !filter.matches(*selected.job); });
-    apply_to_all({state, caller, call, ref.has_step()}, rule, jobs, answer);
+    apply_to_all({state, caller, call, ref.step()}, rule, jobs, answer);
   }
   return answer;
 }

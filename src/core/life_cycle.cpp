@@ -7,6 +7,7 @@
 #include "core/launch.h"
 #include "core/mail.h"
 #include "core/shares.h"
+#include "core/steps.h"
 
 namespace sluice {
 namespace {
@@ -66,7 +67,7 @@ void review_pending(State& state, const Job& job) {
   if (dependencies.hopeless && record.terms().kill_on_invalid_dependency()) {
     return finish(state, *current, pb::JOB_CANCELLED, pb::REASON_DEPENDENCY);
   }
-  state.scheduler.enqueue(ticket_of(job), job.request, starts);
+  state.scheduler.enqueue(ticket_of(job), job.request, starts, job.record.het());
   state.alarms.set(
       job.id(), std::min({begin > state.now ? begin : kNever, dependencies.recheck, latest_start(job) + Seconds{1}}));
 }
@@ -85,6 +86,7 @@ pb::Run run_of(State& state, const pb::Request& request, const Start& start) {
 std::pair<pb::JobState, pb::Reason> verdict_on(const pb::Run& run) {
   const pb::Outcome& outcome = run.outcome();
   if (run.stopping_as() == pb::JOB_NODE_FAIL) return {pb::JOB_NODE_FAIL, pb::REASON_NODE_DOWN};
+  if (run.stopping_as() == pb::JOB_TIMEOUT) return {pb::JOB_TIMEOUT, pb::REASON_TIME_LIMIT};
   if (run.has_stopping_as()) return {run.stopping_as(), pb::REASON_NONE};
   switch (outcome.kind()) {
     case pb::Outcome::TIMED_OUT: return {pb::JOB_TIMEOUT, pb::REASON_TIME_LIMIT};
@@ -94,6 +96,9 @@ std::pair<pb::JobState, pb::Reason> verdict_on(const pb::Run& run) {
     case pb::Outcome::LOST: return {pb::JOB_NODE_FAIL, pb::REASON_NODE_DOWN};
     case pb::Outcome::EXITED: break;
   }
+  const bool has_failed = outcome.signal() != 0 || outcome.exit_status() != 0;
+  if (has_failed && run.steps_outcome().kind() == pb::Outcome::OUT_OF_MEMORY)
+    return {pb::JOB_OUT_OF_MEMORY, pb::REASON_OUT_OF_MEMORY};
   if (outcome.signal() != 0) return {pb::JOB_FAILED, pb::REASON_RAISED_SIGNAL};
   if (outcome.exit_status() != 0) return {pb::JOB_FAILED, pb::REASON_NON_ZERO_EXIT_CODE};
   return {pb::JOB_COMPLETED, pb::REASON_NONE};
@@ -114,6 +119,52 @@ void mark_ended(const State& state, Job& job, pb::JobState final_state, pb::Reas
       std::max(run.outcome().has_end_time() ? std::min(run.outcome().end_time(), now) : now, run.start_time()));
 }
 
+// The other components of a heterogeneous job share the fate of its leader, except srun's, which each have a step.
+void end_components(State& state, const Job& leader, pb::JobState final_state, bool requeues) {
+  if (leader.het_size() == 1 || leader.record.het().offset() > 0 ||
+      (leader.record.terms().ends_with() == pb::Terms::FIRST_STEP && leader.record.run().steps_begun() > 0))
+    return;
+  const bool was_stopped = requeues || leader.record.run().has_stopping_as() || final_state == pb::JOB_TIMEOUT ||
+                           final_state == pb::JOB_NODE_FAIL;
+  for (const JobPtr& component : components_of(state, leader)) {
+    if (component->id() == leader.id()) continue;
+    Job job = *component;
+    if (leader.record.has_cancelled_by() && !job.record.has_cancelled_by())
+      job.record.set_cancelled_by(leader.record.cancelled_by());
+    if (job.has_ended() && requeues) {
+      return_to_queue(state, std::move(job));
+    } else if (job.is_on_nodes() && was_stopped) {
+      stop(state, std::move(job),
+           {.as = requeues ? pb::JOB_REQUEUED : final_state, .requeue = requeues, .kill_wait = state.config.kill_wait});
+    } else if (job.is_on_nodes() && !job.is_completing()) {
+      conclude(state, std::move(job), {});
+    }
+  }
+}
+
+void end_run(State& state, Job job) {
+  const pb::Run& run = job.record.run();
+  const auto [final_state, reason] = verdict_on(run);
+  const bool held_by_status = job.has_script() && is_listed(state.config.requeue_exit_hold, run);
+  const bool automatic = job.has_script() && (final_state == pb::JOB_NODE_FAIL || held_by_status ||
+                                              is_listed(state.config.requeue_exit, run));
+  const bool requeues = (automatic || run.requeue_after()) && can_requeue(job);
+  end_components(state, job, final_state, requeues);
+  if (!requeues)
+    return finish(state, std::move(job), final_state == pb::JOB_REQUEUED ? pb::JOB_CANCELLED : final_state, reason);
+
+  Job past = job;
+  mark_ended(state, past, final_state == pb::JOB_NODE_FAIL ? final_state : pb::JOB_REQUEUED, reason);
+  mail_event(state, past, pb::MAIL_REQUEUE);
+  state.effects.changes.jobs[key_of(job)] = std::make_shared<const Job>(std::move(past));
+
+  if (automatic) job.record.set_automatic_requeues(job.record.automatic_requeues() + 1);
+  if (held_by_status) job.record.set_hold(pb::REASON_HELD_SPECIAL_EXIT);
+  if (job.record.automatic_requeues() > state.config.max_batch_requeue)
+    job.record.set_hold(pb::REASON_HELD_MAX_REQUEUE);
+  return_to_queue(state, std::move(job));
+}
+
 }  // namespace
 
 Time latest_start(const Job& job) {
@@ -130,7 +181,21 @@ void review(State& state, JobId id) {
   const JobPtr job = state.jobs.find(id);
   if (!job || job->has_ended()) return;
   if (job->is_pending()) return review_pending(state, *job);
-  state.alarms.set(id, mail_time_warnings(state, *job));
+  // With no script, no supervisor is sure to be there at the time limit.
+  const bool is_ours_to_stop = !job->has_script() && job->shown_state() == pb::JOB_RUNNING;
+  const Time due = is_ours_to_stop ? stop_time(state, *job) + Seconds{1} : kNever;
+  if (due <= state.now)
+    return stop(state, *job, {.as = pb::JOB_TIMEOUT, .yields_to_own_end = true, .kill_wait = state.config.kill_wait});
+  state.alarms.set(id, std::min(due, mail_time_warnings(state, *job)));
+}
+
+std::vector<JobPtr> components_of(const State& state, const Job& job) {
+  std::vector<JobPtr> components;
+  for (std::uint32_t offset = 0; offset < job.het_size(); ++offset) {
+    JobPtr component = state.jobs.find(JobId{raw(job.het_leader()) + offset});
+    if (component && component->het_leader() == job.het_leader()) components.push_back(std::move(component));
+  }
+  return components;
 }
 
 void start(State& state, Start start) {
@@ -153,7 +218,7 @@ void start(State& state, Start start) {
     use_start(*array, start.job);
     if (array->record.throttle() > 0) state.to_review.add(start.job);
   }
-  send_launch(state, *running);
+  if (running->has_script()) send_launch(state, *running);
   mail_event(state, *running, pb::MAIL_BEGIN);
   review(state, running->id());
   wake_dependents(state, *running);
@@ -178,18 +243,31 @@ void finish(State& state, Job job, pb::JobState final_state, pb::Reason reason) 
 void save_and_control(State& state, Job job) {
   const JobPtr saved = state.save(std::move(job));
   send_control(state, *saved, state.config.kill_wait);
+  for (const pb::Step* step : live_steps(state, saved->id()))
+    send_step_control(state, *saved, *step, state.config.kill_wait);
   state.to_review.add(saved->id());
 }
 
 void stop(State& state, Job job, const Stop& how) {
-  job.record.mutable_run()->set_stopping_as(how.as);
-  job.record.mutable_run()->set_requeue_after(how.requeue);
-  job.record.mutable_run()->set_stop_yields_to_own_end(how.yields_to_own_end);
-  send_control(state, *state.save(std::move(job)), how.kill_wait);
+  pb::Run& run = *job.record.mutable_run();
+  // What has ended by itself stays as it ended, though it may be run again. Only its steps are left to stop.
+  if (!run.awaits_steps() || run.has_stopping_as() || (how.requeue && !how.yields_to_own_end)) {
+    run.set_stopping_as(how.as);
+    run.set_requeue_after(how.requeue);
+    run.set_stop_yields_to_own_end(how.yields_to_own_end);
+  }
+  const JobPtr saved = state.save(std::move(job));
+  send_control(state, *saved, how.kill_wait);
+  for (pb::Step* step : live_steps(state, saved->id())) stop_step(state, *step, how.kill_wait);
+  if (saved->has_script() || saved->record.run().awaits_steps()) return;
+  pb::Outcome outcome;
+  outcome.set_kind(pb::Outcome::STOPPED);
+  conclude(state, *saved, std::move(outcome));
 }
 
 bool can_requeue(const Job& job) {
-  return job.record.terms().requeue() && job.record.restarts() < kLastRunNumber && !job.is_task_range();
+  return job.is_batch() && job.record.terms().requeue() && job.record.restarts() < kLastRunNumber &&
+         !job.is_task_range();
 }
 
 void return_to_queue(State& state, Job job) {
@@ -220,25 +298,12 @@ void conclude(State& state, Job job, pb::Outcome outcome) {
   // The controller's own note of why it stopped the run stays.
   if (outcome.cause().empty() && !run.outcome().cause().empty()) outcome.set_cause(run.outcome().cause());
   *run.mutable_outcome() = std::move(outcome);
-  const auto [final_state, reason] = verdict_on(run);
-
-  const bool held_by_status = is_listed(state.config.requeue_exit_hold, run);
-  const bool automatic =
-      final_state == pb::JOB_NODE_FAIL || held_by_status || is_listed(state.config.requeue_exit, run);
-  if (!(automatic || run.requeue_after()) || !can_requeue(job)) {
-    return finish(state, std::move(job), final_state == pb::JOB_REQUEUED ? pb::JOB_CANCELLED : final_state, reason);
+  run.set_awaits_steps(!live_steps(state, job.id()).empty());
+  if (!run.awaits_steps()) return end_run(state, std::move(job));
+  const JobPtr saved = state.save(std::move(job));
+  for (pb::Step* step : live_steps(state, saved->id())) {
+    if (!step->is_stopping()) stop_step(state, *step, state.config.kill_wait);
   }
-
-  Job past = job;
-  mark_ended(state, past, final_state == pb::JOB_NODE_FAIL ? final_state : pb::JOB_REQUEUED, reason);
-  mail_event(state, past, pb::MAIL_REQUEUE);
-  state.effects.changes.jobs[key_of(job)] = std::make_shared<const Job>(std::move(past));
-
-  if (automatic) job.record.set_automatic_requeues(job.record.automatic_requeues() + 1);
-  if (held_by_status) job.record.set_hold(pb::REASON_HELD_SPECIAL_EXIT);
-  if (job.record.automatic_requeues() > state.config.max_batch_requeue)
-    job.record.set_hold(pb::REASON_HELD_MAX_REQUEUE);
-  return_to_queue(state, std::move(job));
 }
 
 void give_up(State& state, Job job, std::string cause) {

@@ -13,6 +13,9 @@ void review(State& state, JobId id);
 // The last moment at which the job can start and still end by its deadline.
 [[nodiscard]] Time latest_start(const Job& job);
 
+// All the components of its heterogeneous job that are in memory, or else itself.
+std::vector<JobPtr> components_of(const State& state, const Job& job);
+
 void start(State& state, Start start);
 
 // Ends a job that is not on nodes, or whose run is over.
@@ -27,7 +30,7 @@ struct Stop {
 };
 void stop(State& state, Job job, const Stop& how);
 
-// The job's run is over.
+// The job's script or command is over. The run ends now, or once its steps have been stopped.
 void conclude(State& state, Job job, pb::Outcome outcome);
 
 // The run's node has failed, or has lost it.

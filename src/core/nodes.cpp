@@ -7,23 +7,79 @@
 #include "base/text.h"
 #include "core/launch.h"
 #include "core/life_cycle.h"
+#include "core/steps.h"
 #include "model/messages.h"
 
 namespace sluice {
 namespace {
 
-std::vector<JobPtr> jobs_on(const State& state, NodeId node) {
-  std::vector<JobPtr> jobs;
-  for (const JobId id : state.nodes[raw(node)].jobs) jobs.push_back(state.jobs.find(id));
-  return jobs;
+// A copy, since what is done to one job may end others.
+std::vector<JobId> jobs_on(const State& state, NodeId node) {
+  const auto& jobs = state.nodes[raw(node)].jobs;
+  return {jobs.begin(), jobs.end()};
+}
+
+bool runs_script_on(const State& state, const Job& job, NodeId node) {
+  return job.is_on_nodes() && job.has_script() && !job.record.run().awaits_steps() && state.batch_host(job) == node;
 }
 
 // The job, if this is its present run and that is on this node. A node may speak of no others.
 JobPtr current_job(const State& state, NodeId node, const pb::RunId& run) {
   JobPtr job = state.jobs.find(JobId{run.job()});
-  const bool is_current =
-      job && job->is_on_nodes() && job->record.restarts() == run.number() && state.batch_host(*job) == node;
-  return is_current ? job : nullptr;
+  return job && job->record.restarts() == run.number() && runs_script_on(state, *job, node) ? job : nullptr;
+}
+
+pb::Outcome outcome_of(pb::Outcome::Kind kind, std::string cause = {}) {
+  pb::Outcome outcome;
+  outcome.set_kind(kind);
+  if (!cause.empty()) outcome.set_cause(std::move(cause));
+  return outcome;
+}
+
+// For what was given up with its node.
+pb::Control stop_order(const pb::RunId& run) {
+  pb::Control control;
+  *control.mutable_run() = run;
+  control.set_stop(true);
+  control.set_stop_cause("DUE TO NODE FAILURE");
+  return control;
+}
+
+// Calls back for each step of the job that the node has yet to report on. The step may end in the call.
+void for_each_step_on(State& state, JobId job, NodeId node, absl::FunctionRef<void(pb::Step&, int share)> visit) {
+  for (pb::Step* step : live_steps(state, job)) {
+    if (const auto share = open_share(*step, state.inventory().node(node).name())) visit(*step, *share);
+  }
+}
+
+// Its tasks cannot run twice, since srun starts them only once. So the order is simply given again.
+void resolve_unknown_share(State& state, pb::Step& step, int share) {
+  if (step.is_stopping()) return end_share(state, step, share, outcome_of(pb::Outcome::STOPPED));
+  send_step_launch(state, *state.jobs.find(JobId{step.id().job()}), step, share);
+}
+
+// Returns whether the node was known to be running it.
+bool take_step_status(State& state, NodeId node, const pb::RunStatus& status) {
+  pb::Step* const step = find_live_step(state, status.run());
+  const std::optional<int> share =
+      step != nullptr ? open_share(*step, state.inventory().node(node).name()) : std::nullopt;
+  if (!share) return false;
+  if (status.has_outcome()) {
+    end_share(state, *step, *share, status.outcome());
+  } else {
+    pb::Order order;
+    *order.mutable_control() =
+        step_control(state, *state.jobs.find(JobId{status.run().job()}), *step, state.config.kill_wait);
+    state.order(node, std::move(order));
+  }
+  return true;
+}
+
+bool take_script_status(State& state, NodeId node, const pb::RunStatus& status) {
+  const JobPtr job = current_job(state, node, status.run());
+  if (!job) return false;
+  status.has_outcome() ? conclude(state, *job, status.outcome()) : send_control(state, *job, state.config.kill_wait);
+  return true;
 }
 
 void resolve_unknown_run(State& state, Job job, const pb::Registration& registration) {
@@ -31,11 +87,7 @@ void resolve_unknown_run(State& state, Job job, const pb::Registration& registra
   if (run.spool_id() != registration.spool_id()) {
     return give_up(state, std::move(job), format("node {} restarted while the job ran", registration.node()));
   }
-  if (job.is_completing()) {
-    pb::Outcome never_began;
-    never_began.set_kind(pb::Outcome::STOPPED);
-    return conclude(state, std::move(job), std::move(never_began));
-  }
+  if (job.is_completing()) return conclude(state, std::move(job), outcome_of(pb::Outcome::STOPPED));
   // The launch never arrived, so the job's time starts now.
   run.set_start_time(epoch_seconds(state.now));
   run.clear_suspended_for();
@@ -46,17 +98,27 @@ void resolve_unknown_run(State& state, Job job, const pb::Registration& registra
 void fail_jobs_on(State& state, NodeId node) {
   const std::string cause =
       format("node {} was set down: {}", state.inventory().node(node).name(), state.nodes[raw(node)].status.reason());
-  for (const JobPtr& job : jobs_on(state, node)) {
-    const bool ran_script = state.batch_host(*job) == node;
-    if (!ran_script && job->record.terms().survives_node_failure()) continue;
-    if (!job->is_completing()) {
-      Job failed = *job;
+  for (const JobId id : jobs_on(state, node)) {
+    const JobPtr job = state.jobs.find(id);
+    if (!job->is_on_nodes()) continue;
+    const bool ran_script = runs_script_on(state, *job, node);
+    // A batch job's components cannot run again apart, so it is the leader that fails.
+    const JobPtr whole = job->is_batch() ? components_of(state, *job).front() : job;
+    if (whole->is_on_nodes() && !whole->is_completing() &&
+        (ran_script || !job->record.terms().survives_node_failure())) {
+      Job failed = *whole;
       failed.record.mutable_run()->mutable_outcome()->set_cause(cause);
       stop(state, std::move(failed),
            {.as = pb::JOB_NODE_FAIL, .kill_wait = ran_script ? Seconds{0} : state.config.kill_wait});
     }
     // A node that is down cannot be waited for.
-    if (ran_script) give_up(state, *state.jobs.find(job->id()), cause);
+    for_each_step_on(state, id, node, [&](pb::Step& step, int share) {
+      pb::Order order;
+      *order.mutable_control() = stop_order(step.id());
+      state.order(node, std::move(order));
+      end_share(state, step, share, outcome_of(pb::Outcome::LOST, cause));
+    });
+    if (ran_script) give_up(state, *state.jobs.find(id), cause);
   }
 }
 
@@ -138,31 +200,32 @@ void register_node(State& state, NodeId node, const pb::Registration& registrati
   known.machine = registration.machine();
   known.spool_id = registration.spool_id();
 
-  absl::flat_hash_set<JobId> accounted_for;
+  absl::flat_hash_set<std::string> listed;
   for (const pb::RunStatus& status : registration.runs()) {
-    if (const JobPtr job = current_job(state, node, status.run())) accounted_for.insert(job->id());
+    listed.insert(status.run().SerializeAsString());
     take_status(state, node, status);
   }
-  for (const JobPtr& job : jobs_on(state, node)) {
-    if (state.batch_host(*job) == node && !accounted_for.contains(job->id()))
+  const auto is_unknown = [&](const pb::RunId& run) { return !listed.contains(run.SerializeAsString()); };
+  for (const JobId id : jobs_on(state, node)) {
+    for_each_step_on(state, id, node, [&](pb::Step& step, int share) {
+      if (is_unknown(step.id())) resolve_unknown_share(state, step, share);
+    });
+    const JobPtr job = state.jobs.find(id);
+    if (runs_script_on(state, *job, node) && is_unknown(run_id_of(*job)))
       resolve_unknown_run(state, *job, registration);
   }
   for (pb::Order& order : std::exchange(known.undelivered, {})) state.order(node, std::move(order));
 }
 
 void take_status(State& state, NodeId node, const pb::RunStatus& status) {
-  const JobPtr job = current_job(state, node, status.run());
+  const bool is_current =
+      status.run().has_step() ? take_step_status(state, node, status) : take_script_status(state, node, status);
+  if (is_current && !status.has_outcome()) return;
   pb::Order order;
   if (status.has_outcome()) {
-    if (job) conclude(state, *job, status.outcome());
     *order.mutable_forget() = status.run();
-  } else if (job) {
-    return send_control(state, *job, state.config.kill_wait);
   } else {
-    // The run was given up while the node was away.
-    *order.mutable_control()->mutable_run() = status.run();
-    order.mutable_control()->set_stop(true);
-    order.mutable_control()->set_stop_cause("DUE TO NODE FAILURE");
+    *order.mutable_control() = stop_order(status.run());
   }
   state.order(node, std::move(order));
 }

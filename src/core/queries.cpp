@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "core/selection.h"
+#include "core/shares.h"
+#include "core/steps.h"
 #include "model/messages.h"
 
 namespace sluice {
@@ -14,6 +16,12 @@ JobPtr cut_to(const Job& range, const IndexSet& part) {
   Job cut = range;
   cut.stand_for(part);
   return std::make_shared<const Job>(std::move(cut));
+}
+
+std::shared_ptr<const std::vector<StepPtr>> copy_steps(State& state, JobId job) {
+  std::vector<StepPtr> steps;
+  for (const pb::Step* step : live_steps(state, job)) steps.push_back(std::make_shared<const pb::Step>(*step));
+  return steps.empty() ? nullptr : std::make_shared<const std::vector<StepPtr>>(std::move(steps));
 }
 
 bool is_unlisted(const pb::Partition& partition, const Caller& caller) {
@@ -43,6 +51,7 @@ Result<std::vector<JobSnapshot>> snapshot_jobs(State& state, const Caller& calle
   const auto take = [&](const JobPtr& job) {
     if (!may_see(*job) || (!hidden.empty() && std::ranges::find(hidden, job->partition()) != hidden.end())) return;
     JobSnapshot& snapshot = snapshots.emplace_back(JobSnapshot{job, job->record.reason()});
+    if (query.only_steps()) snapshot.steps = copy_steps(state, job->id());
     if (job->is_held() && job->is_on_nodes()) snapshot.reason = job->record.hold();
     if (job->is_pending() && snapshot.reason == pb::REASON_NONE) state.scheduler.explain(snapshot);
   };
@@ -83,11 +92,13 @@ pb::ClusterView view_cluster(const State& state, const Caller& caller) {
     *node.mutable_status() = known.status;
     if (known.machine.has_version()) *node.mutable_machine() = known.machine;
     node.set_responding(known.responding);
+    view_gres_in_use(state, id, node);
     node.set_planned(ledger.has_plans(id));
     node.set_allocated_cpus(static_cast<std::uint32_t>(ledger.in_use(id).cpus));
     node.set_allocated_memory(static_cast<std::uint64_t>(ledger.in_use(id).memory));
     node.set_last_busy_time(epoch_seconds(ledger.in_use(id).cpus > 0 ? state.now : known.last_busy));
   }
+  for (const std::string& name : state.config.tracked_gres) view.add_tracked_gres(name);
   for (const JobId job : state.completing) {
     for (const Piece& piece : state.bookings.at(job).allocation)
       view.mutable_nodes(static_cast<int>(raw(piece.node)))->set_completing(true);

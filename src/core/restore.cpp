@@ -89,6 +89,17 @@ Result<> restore_jobs(State& state, StoredState& stored) {
   return {};
 }
 
+Result<> restore_steps(State& state, StoredState& stored) {
+  for (pb::Step& step : stored.steps) {
+    const JobPtr job = state.jobs.find(JobId{step.id().job()});
+    if (!job || !job->is_on_nodes() || job->record.restarts() != step.id().number())
+      return fail("the stored step {}.{} is running, and its job is not", step.id().job(), step.id().step());
+    const StepTable::key_type key{job->id(), step.id().step()};
+    state.steps[key] = std::move(step);
+  }
+  return {};
+}
+
 void erase_what_no_job_needs(State& state, const StoredState& stored) {
   for (const std::string& digest : stored.content_digests) state.contents.erase_unless_held(digest);
   for (const auto& [key, bytes] : stored.records) {
@@ -113,6 +124,7 @@ Result<Cluster> Cluster::restore(std::shared_ptr<const Config> config, std::stri
   }
   TRY(restore_nodes(*state, stored));
   TRY(restore_jobs(*state, stored));
+  TRY(restore_steps(*state, stored));
   erase_what_no_job_needs(*state, stored);
 
   Cluster cluster{std::move(config), std::move(state)};

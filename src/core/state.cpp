@@ -43,6 +43,7 @@ JobPtr State::save(Job job) {
   JobPtr saved = std::make_shared<const Job>(std::move(job));
   adopt(saved);
   effects.changes.jobs[key_of(*saved)] = saved;
+  if (!saved->is_pending()) stirs.push_back({saved->het_leader()});
   return saved;
 }
 
@@ -70,6 +71,10 @@ Effects State::take_effects() {
     *stored.mutable_failed_indices() = pack(array->failed);
     bytes = stored.SerializeAsString();
   }
+  for (const StepTable::key_type& key : std::exchange(changed_steps, {}))
+    effects.changes.steps[{key_of(*jobs.find(key.first)), key.second}] =
+        std::make_shared<const pb::Step>(steps.at(key));
+  stirs.clear();
   return std::exchange(effects, {});
 }
 

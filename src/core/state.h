@@ -30,6 +30,9 @@ struct NodeState {
   std::vector<pb::Order> undelivered;
 };
 
+// The steps that have not ended, by job and number. Unlike jobs they are changed in place, since each node reports.
+using StepTable = std::map<std::pair<JobId, std::uint32_t>, pb::Step>;
+
 struct State {
   State(const Config& configuration, Accounts known_accounts);
 
@@ -74,6 +77,10 @@ struct State {
   Interner<pb::Request> requests;
   Interner<pb::Owner> owners;
   std::uint64_t last_job_number = 0;  // The round of ids in the high half, and the id in the low.
+
+  StepTable steps;
+  absl::btree_set<StepTable::key_type> changed_steps;
+  std::vector<Stir> stirs;
 
   ReviewList to_review;
   Alarms alarms;

@@ -6,6 +6,7 @@
 #include <cerrno>
 
 #include "daemon/log.h"
+#include "wire/socket.h"
 
 namespace sluice {
 namespace {
@@ -48,10 +49,26 @@ void Link::send(const Message& message) {
   flush();
 }
 
+void Link::send(const Message& message, Descriptor enclosed) {
+  enclosures_.emplace_back(output_.size(), std::move(enclosed));
+  send(message);
+}
+
+ssize_t Link::write_some() {
+  const bool encloses = !enclosures_.empty() && enclosures_.front().first == sent_;
+  const std::size_t next = encloses ? 1 : 0;
+  const std::size_t end = next < enclosures_.size() ? enclosures_[next].first : output_.size();
+  if (!encloses) return ::send(watch_->descriptor(), &output_[sent_], end - sent_, MSG_NOSIGNAL);
+  const ssize_t count =
+      send_with_descriptor(watch_->descriptor(), {&output_[sent_], end - sent_}, enclosures_.front().second.get());
+  if (count > 0) enclosures_.erase(enclosures_.begin());
+  return count;
+}
+
 void Link::flush() {
   if (awaits_room_) return;
   while (watch_ && sent_ < output_.size()) {
-    const ssize_t count = ::send(watch_->descriptor(), &output_[sent_], output_.size() - sent_, MSG_NOSIGNAL);
+    const ssize_t count = write_some();
     if (count < 0 && errno == EAGAIN) {
       awaits_room_ = true;
       return watch_->wait(Watch::For::kWriting, [this] {
@@ -68,6 +85,7 @@ void Link::flush() {
     sent_ += static_cast<std::size_t>(std::max<ssize_t>(count, 0));
   }
   output_ = {};
+  enclosures_.clear();
   sent_ = 0;
   if (const auto self = std::exchange(lingering_, nullptr)) close();
 }

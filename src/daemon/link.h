@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "daemon/event_loop.h"
 #include "wire/frames.h"
@@ -30,6 +31,7 @@ class Link : public std::enable_shared_from_this<Link> {
   void queue(const Message& message) { append_frame(output_, message); }
   void flush();
   void send(const Message& message);
+  void send(const Message& message, Descriptor enclosed);
 
   // No handler is called after these.
   void close() { watch_.reset(); }
@@ -39,12 +41,14 @@ class Link : public std::enable_shared_from_this<Link> {
 
  private:
   void read();
+  ssize_t write_some();
 
   std::optional<Watch> watch_;
   Handlers handlers_;
   FrameReader reader_;
   std::string output_;
   std::size_t sent_ = 0;
+  std::vector<std::pair<std::size_t, Descriptor>> enclosures_;  // Each with the place of its frame in the output.
   bool awaits_room_ = false;
   std::shared_ptr<Link> lingering_;  // Itself, between close_when_sent and the last byte.
 };

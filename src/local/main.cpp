@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 
+#include "commands/commands.h"
 #include "local/verbs.h"
 
 namespace sluice {
@@ -17,6 +18,7 @@ constexpr auto kVerbs = std::to_array<Verb>({
     {"up", "start a cluster on this machine", run_up},
     {"down", "stop it", run_down},
     {"status", "show its daemons", run_status},
+    {"shell", "open a shell on a node", run_shell},
     {"controller", "run its controller in the foreground", run_controller_here},
     {"agent", "run a node's agent in the foreground", run_agent_here},
 });

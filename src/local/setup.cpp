@@ -66,7 +66,7 @@ bool describes_other_machines(const Config& config) {
 }
 
 void hold_back_site_programs(LocalConfig& local) {
-  local.config.mail_program.clear();
+  for (const auto& [key, program] : kProgramsThatRun) (local.config.*program).clear();
   if (local.config.site_programs.empty()) return;
   local.notices.emplace_back(
       "The file describes other machines, so these programs of the site's are not run (see --run-site-programs):");
@@ -214,7 +214,9 @@ Result<LocalConfig> load_local_config(const ClusterFolder& folder, const Setup& 
   local.config = std::move(loaded.config);
   tell_findings(loaded.findings, local);
   if (!setup.runs_site_programs && describes_other_machines(local.config)) hold_back_site_programs(local);
-  if (local.config.mail_program.empty()) list_setting(local.config, "MailProg", "(null)");
+  for (const auto& [key, program] : kProgramsThatRun) {
+    if ((local.config.*program).empty()) list_setting(local.config, std::string{key}, "(null)");
+  }
   list_setting(local.config, "SLURM_CONF", setup.config_path);
   return local;
 }

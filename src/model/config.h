@@ -1,6 +1,7 @@
 // A cluster's configuration: the part of slurm.conf that has an effect.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -66,11 +67,10 @@ struct Config {
 
   // Steps, and what nodes do with a run.
   std::uint32_t max_step_count = 1'000'000;
-  std::uint32_t max_tasks_per_node = 65'533;
+  std::uint32_t max_tasks_per_node = 512;  // Or as many as the job has CPUs there.
   Seconds inactive_limit{0};
   bool kill_on_bad_exit = false;
   Seconds wait_time{0};
-  std::string default_mpi;
   std::string srun_prolog, srun_epilog, task_prolog, task_epilog;
   bool use_interactive_step = false;
   std::string interactive_step_options = "--interactive --preserve-env --pty $SHELL";
@@ -93,5 +93,14 @@ struct Config {
   // For `scontrol show config`, in its order.
   std::vector<pb::Setting> listing;
 };
+
+// Those of the site's programs that Sluice runs.
+inline constexpr auto kProgramsThatRun = std::to_array<std::pair<std::string_view, std::string Config::*>>({
+    {"MailProg", &Config::mail_program},
+    {"SrunEpilog", &Config::srun_epilog},
+    {"SrunProlog", &Config::srun_prolog},
+    {"TaskEpilog", &Config::task_epilog},
+    {"TaskProlog", &Config::task_prolog},
+});
 
 }  // namespace sluice

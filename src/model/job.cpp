@@ -1,74 +1,17 @@
 #include "model/job.h"
 
 #include <algorithm>
-#include <climits>
 #include <numeric>
 #include <optional>
 
-#include "base/files.h"
 #include "base/format.h"
-#include "base/text.h"
+#include "model/file_pattern.h"
 
 namespace sluice {
 namespace {
 
 // Jobs of equal priority go by arrival, so all that nice has to do is to move a job from here. This is Slurm's start.
 constexpr std::int64_t kBasePriority = 4'294'901'759;
-
-// What %a gives outside an array.
-constexpr std::uint32_t kNoIndex = 4'294'967'294;
-
-std::optional<std::uint32_t> pattern_number(const Job& job, char letter) {
-  const pb::JobRecord& record = job.record;
-  switch (letter) {
-    case 'j':
-    case 'J': return record.id();
-    case 'A': return job.is_in_array() ? record.array_id() : record.id();
-    case 'a': return record.has_array_index() ? record.array_index() : kNoIndex;
-    case 'b': return (record.has_array_index() ? record.array_index() : kNoIndex) % 10;
-    case 'r': return record.restarts();
-    case 'n':
-    case 't': return 0;
-    default: return std::nullopt;
-  }
-}
-
-std::optional<std::string> pattern_text(const Job& job, char letter) {
-  switch (letter) {
-    case '%': return "%";
-    case 'x': return job.name();
-    case 'u': return job.owner->user();
-    case 's': return "batch";
-    case 'N':
-      if (job.record.run().shares().empty()) return std::nullopt;
-      return job.record.run().shares(0).node();
-    default: return std::nullopt;
-  }
-}
-
-std::string expand_pattern(const Job& job, std::string_view pattern) {
-  std::string path;
-  // As in Slurm, a backslash anywhere turns all replacement off.
-  if (pattern.contains('\\')) {
-    std::ranges::copy_if(pattern, std::back_inserter(path), [](char letter) { return letter != '\\'; });
-    return path;
-  }
-  while (true) {
-    const std::size_t percent = pattern.find('%');
-    const std::size_t end =
-        percent == std::string_view::npos ? percent : pattern.find_first_not_of("0123456789", percent + 1);
-    // One that has grown past all use is left for open to refuse.
-    if (end == std::string_view::npos || path.size() > PATH_MAX) return path.append(pattern);
-    path += pattern.substr(0, percent);
-    const unsigned width = parse_number<unsigned>(pattern.substr(percent + 1, end - percent - 1)).value_or(1);
-    if (const auto number = pattern_number(job, pattern[end])) {
-      path += format("{:0{}}", *number, std::clamp(width, 1U, 10U));
-    } else {
-      path += pattern_text(job, pattern[end]).value_or(std::string{pattern.substr(percent, end + 1 - percent)});
-    }
-    pattern.remove_prefix(end + 1);
-  }
-}
 
 template <class Amount>
 Amount total(const pb::Run& run, Amount (pb::Share::*amount)() const) {
@@ -175,10 +118,12 @@ Job from_stored(pb::StoredJob stored) {
 }
 
 StreamPaths stream_paths(const Job& job, const pb::Details& details) {
-  const auto resolve = [&](std::string_view pattern) {
-    if (equals_ignoring_case(pattern, "none")) return std::string{"/dev/null"};
-    return path_from(details.work_dir(), expand_pattern(job, pattern));
-  };
+  const pb::JobRecord& record = job.record;
+  PatternValues values{.job = record.id(), .run = record.restarts(), .job_name = job.name(), .user = job.owner->user()};
+  if (job.is_in_array()) values.array_job = record.array_id();
+  if (record.has_array_index()) values.array_index = record.array_index();
+  if (!record.run().shares().empty()) values.node = record.run().shares(0).node();
+  const auto resolve = [&](std::string_view pattern) { return expand_pattern(pattern, values, details.work_dir()); };
   const std::string_view default_output = job.is_in_array() ? "slurm-%A_%a.out" : "slurm-%j.out";
   StreamPaths paths{.input = resolve(details.input().empty() ? "none" : std::string_view{details.input()}),
                     .output = resolve(details.output().empty() ? default_output : details.output())};

@@ -4,19 +4,9 @@
 #include <numeric>
 
 #include "base/format.h"
-#include "base/text.h"
+#include "model/binding.h"
 
 namespace sluice {
-namespace {
-
-// How many ranks a node is dealt at a turn.
-std::uint32_t hand_size(std::string_view distribution) {
-  if (distribution.starts_with("cyclic")) return 1;
-  if (!distribution.starts_with("plane=")) return UINT32_MAX;
-  return std::max(parse_number<std::uint32_t>(split_once(distribution, '=').after).value_or(1), 1U);
-}
-
-}  // namespace
 
 std::uint32_t task_count(const pb::Step& step) {
   std::uint32_t tasks = 0;
@@ -30,7 +20,10 @@ std::vector<std::vector<std::uint32_t>> ranks_by_share(const pb::Step& step) {
   for (const std::uint32_t share : step.share_of_task()) ranks.at(share).push_back(next++);
   if (next > 0) return ranks;
 
-  const std::uint32_t hand = hand_size(step.binding().distribution());
+  // Ranks are dealt round the nodes, so many at a time.
+  const Distribution distribution = parse_distribution(step.binding().distribution()).value_or(Distribution{});
+  std::uint32_t hand = distribution.nodes == Distribution::Method::kCyclic ? 1 : UINT32_MAX;
+  if (distribution.plane_size > 0) hand = distribution.plane_size;
   std::vector<std::size_t> hungry(ranks.size());
   std::iota(hungry.begin(), hungry.end(), 0);
   const auto lacks = [&](std::size_t share) {

@@ -1,8 +1,32 @@
 #include "model/variables.h"
 
+#include <algorithm>
+#include <unordered_set>
+
 #include "base/format.h"
+#include "base/text.h"
 
 namespace sluice {
+
+std::vector<std::string> merge_variables(std::initializer_list<std::string_view> changes) {
+  std::vector<std::string_view> entries;
+  for (const std::string_view change : changes)
+    std::ranges::copy(split(change, {"\0", 1}), std::back_inserter(entries));
+  std::vector<std::string> variables;
+  std::unordered_set<std::string_view> settled{entries.size()};
+  for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
+    const std::string_view name = entry->substr(0, entry->find('='));
+    if (settled.insert(name).second && name.size() < entry->size()) variables.emplace_back(*entry);
+  }
+  std::ranges::reverse(variables);
+  return variables;
+}
+
+std::string pack_variables(std::span<const std::string> variables) {
+  std::string packed;
+  for (const std::string& variable : variables) packed.append(variable).append(1, '\0');
+  return packed;
+}
 
 void describe_node(Variables& variables, const pb::Share& share) {
   for (const auto* name : {"SLURMD_NODENAME", "SLURM_TOPOLOGY_ADDR"}) variables.set(name, share.node());

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "model/job.pb.h"
 
@@ -28,6 +29,11 @@ class Variables {
  private:
   std::string text_;
 };
+
+// NAME=value for each variable that is left when the changes have been made in turn.
+std::vector<std::string> merge_variables(std::initializer_list<std::string_view> changes);
+// The same as changes again.
+std::string pack_variables(std::span<const std::string> variables);
 
 // What a script and a task alike are told of the node that they are on.
 void describe_node(Variables& variables, const pb::Share& share);

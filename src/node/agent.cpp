@@ -1,6 +1,7 @@
 // The agent's side of its link to the controller.
 #include "node/agent.h"
 
+#include <sys/stat.h>
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -17,6 +18,7 @@
 #include "daemon/log.h"
 #include "daemon/presence.h"
 #include "node/confine/confiner.h"
+#include "node/step_door.h"
 #include "node/supervisors.h"
 #include "wire/socket.h"
 
@@ -46,6 +48,15 @@ Result<std::uint64_t> spool_id(const std::string& spool) {
   return fail("{} is damaged", path);
 }
 
+// As Site::stand_in_folder. Like /tmp, it is for all users.
+Result<std::string> stand_in_folder(std::string_view node, const std::string& spool) {
+  if (node == short_host_name()) return std::string{};
+  std::string folder = path_from(spool, "scratch");
+  TRY(make_folders(folder));
+  if (::chmod(folder.c_str(), S_ISVTX | ACCESSPERMS) != 0) return fail_errno(folder);
+  return folder;
+}
+
 pb::Machine describe_machine(Time agent_start) {
   utsname system{};
   ::uname(&system);
@@ -65,7 +76,7 @@ pb::Machine describe_machine(Time agent_start) {
 class Agent {
  public:
   Agent(const ClusterFolder& folder, const std::string& node, std::string spool, std::uint64_t id,
-        const std::string& prefix, int verbosity)
+        const std::string& prefix, std::string stand_in, int verbosity)
       : folder_{folder},
         node_{node},
         spool_id_{id},
@@ -74,15 +85,23 @@ class Agent {
         supervisors_{loop_,
                      std::move(spool),
                      helper_program(prefix, "sluice-supervisor"),
-                     {node, folder.path(), path_from(prefix, "bin")},
+                     {node, folder.path(), path_from(prefix, "bin"), std::move(stand_in)},
                      {.on_ready = [this] { take_ready(); },
-                      .on_end = [this](const pb::RunStatus& status) { take_end(status); }}} {}
+                      .on_status =
+                          [this](const pb::RunStatus& status) {
+                            status.has_outcome() ? take_end(status) : report_status(status);
+                          },
+                      .on_step_started = [this] { door_->offer_again(); }}} {}
 
   Result<> run() {
     loop_.on_signals({SIGTERM, SIGINT}, [this] { loop_.stop(); });
     // `sluice up` sends this when it has started a controller.
     loop_.on_signals({SIGURG}, [this] {
       if (reconnect_.is_set()) reconnect_.set(0s);
+    });
+    TRY_ASSIGN(Descriptor listener, listen_at(folder_.node_socket(node_), 0666));
+    door_.emplace(loop_, std::move(listener), [this](const pb::Attach& request, Descriptor& socket) {
+      return supervisors_.attach(request, socket);
     });
     supervisors_.adopt();
     loop_.run();
@@ -94,6 +113,7 @@ class Agent {
  private:
   void take_ready() {
     is_ready_ = true;
+    door_->offer_again();
     after_sweep([this] { connect(); });
   }
 
@@ -153,11 +173,11 @@ class Agent {
   void take_end(const pb::RunStatus& status) {
     // Until all supervisors have been heard, a sweep could take a living run for a dead one.
     if (!is_ready_) return;
-    if (status.outcome().kind() != pb::Outcome::LOST && !confiner_.has_own_changes()) return report_end(status);
-    after_sweep([this, status] { report_end(status); });
+    if (status.outcome().kind() != pb::Outcome::LOST && !confiner_.has_own_changes()) return report_status(status);
+    after_sweep([this, status] { report_status(status); });
   }
 
-  void report_end(const pb::RunStatus& status) {
+  void report_status(const pb::RunStatus& status) {
     pb::Report report;
     *report.mutable_status() = status;
     if (controller_) controller_->send(report);
@@ -181,6 +201,7 @@ class Agent {
   Confiner confiner_;
   EventLoop loop_;
   Supervisors supervisors_;
+  std::optional<StepDoor> door_;
   std::shared_ptr<Link> controller_;
   bool is_ready_ = false;
   bool is_welcome_ = false;
@@ -202,7 +223,8 @@ Result<> run_agent(const ClusterFolder& folder, const std::string& node, int ver
   std::string spool = folder.file("spool/" + node);
   TRY(make_folders(spool, 0711));
   TRY_ASSIGN(const std::uint64_t id, spool_id(spool));
-  return Agent{folder, node, std::move(spool), id, prefix, verbosity}.run();
+  TRY_ASSIGN(std::string stand_in, stand_in_folder(node, spool));
+  return Agent{folder, node, std::move(spool), id, prefix, std::move(stand_in), verbosity}.run();
 }
 
 }  // namespace sluice

@@ -6,12 +6,12 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <unordered_set>
 
 #include "base/files.h"
 #include "base/limits.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "model/variables.h"
 #include "wire/cluster_folder.h"
 
 namespace sluice {
@@ -52,10 +52,16 @@ std::string login_variables(const pb::Launch& launch) {
 
 }  // namespace
 
+std::string own_variables(const Site& site, std::string_view work_dir) {
+  Variables variables;
+  variables.set(kFolderVariable, site.cluster_folder);
+  variables.set("PWD", work_dir);
+  variables.set("SLURM_TASK_PID", std::to_string(::getpid()));
+  return variables.take();
+}
+
 std::vector<std::string> job_environment(const pb::Launch& launch, const pb::Environment& submitted, const Site& site,
                                          const std::string& bound) {
-  const std::string local = format("{}={}{}PWD={}{}SLURM_TASK_PID={}", kFolderVariable, site.cluster_folder, kZero,
-                                   launch.work_dir(), kZero, ::getpid());
   std::string login;
   if (submitted.from_login()) {
     login = std::string{kZero} + login_variables(launch);
@@ -65,20 +71,8 @@ std::vector<std::string> job_environment(const pb::Launch& launch, const pb::Env
       login.insert(at + path.size(), site.commands_folder + ':');
   }
 
-  std::vector<std::string> variables;
-  std::unordered_set<std::string_view> settled;
-  for (const std::string* source : {&local, &bound, &launch.job_variables(), &submitted.variables(),
-                                    &std::as_const(login), &launch.default_variables()}) {
-    std::vector<std::string_view> entries = split(*source, kZero);
-    // Backwards, since within a source too the later one wins.
-    std::ranges::reverse(entries);
-    for (const std::string_view entry : entries) {
-      const std::string_view name = entry.substr(0, entry.find('='));
-      if (settled.insert(name).second && name.size() < entry.size()) variables.emplace_back(entry);
-    }
-  }
-  std::ranges::reverse(variables);
-  return variables;
+  return merge_variables({launch.default_variables(), login, submitted.variables(), launch.job_variables(), bound,
+                          own_variables(site, launch.work_dir())});
 }
 
 }  // namespace sluice

@@ -1,10 +1,9 @@
-// sluice-supervisor SLOT NODE CLUSTER_FOLDER COMMANDS_FOLDER
+// sluice-supervisor SLOT NODE CLUSTER_FOLDER COMMANDS_FOLDER STAND_IN_FOLDER
 //
-// Runs one job at a time for its agent, and needs neither agent nor controller to see the job to its end. It records
-// in its slot that a run has begun before it begins it, and how it ended before it says so. It is small and has one
-// thread so that forking it is cheap, and is used for job after job so that starting it costs next to nothing.
+// Runs one script or step at a time for its agent, and needs neither agent nor controller to see the job to its end. It
+// records in its slot that a run has begun before it begins it, and how it ended before it says so. It is small and has
+// one thread so that forking it is cheap, and is used for job after job so that starting it costs next to nothing.
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/mman.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -15,17 +14,17 @@
 #include <csignal>
 
 #include "node/process_tree.h"
-#include "node/running_job.h"
+#include "node/script_run.h"
 #include "node/slot.h"
+#include "node/step/step_run.h"
 #include "wire/frames.h"
 
 namespace sluice {
 namespace {
 
-using namespace std::chrono_literals;
-
 bool is_same(const pb::RunId& left, const pb::RunId& right) {
-  return left.job() == right.job() && left.number() == right.number();
+  return left.job() == right.job() && left.number() == right.number() && left.has_step() == right.has_step() &&
+         left.step() == right.step();
 }
 
 class Supervisor {
@@ -36,9 +35,9 @@ class Supervisor {
     TRY(set_up());
     // The agent connects before it starts us.
     accept_agent();
-    while (job_ || (agent_ && !is_leaving_)) {
+    while (run_ || (agent_ && !is_leaving_)) {
       wait_for_events();
-      if (auto outcome = job_ ? job_->advance(wall_clock()) : std::nullopt) finish(std::move(*outcome));
+      if (auto outcome = run_ ? run_->advance(wall_clock()) : std::nullopt) finish(std::move(*outcome));
     }
     return {};
   }
@@ -54,7 +53,7 @@ class Supervisor {
 
     sigset_t signals;
     sigemptyset(&signals);
-    for (const int signal : {SIGCHLD, SIGTERM, SIGINT, SIGHUP}) sigaddset(&signals, signal);
+    for (const int signal : {SIGCHLD, SIGPIPE, SIGTERM, SIGINT, SIGHUP}) sigaddset(&signals, signal);
     ::sigprocmask(SIG_BLOCK, &signals, nullptr);
     signals_ = Descriptor{::signalfd(-1, &signals, SFD_CLOEXEC)};
     if (!signals_) return fail_errno("signalfd");
@@ -63,31 +62,31 @@ class Supervisor {
 
   // A new agent is heard only after the last word of the old one, so the status that it gets is the whole truth.
   void wait_for_events() {
-    // The clock is looked at now and then in case it has been set.
-    const auto delay = job_ ? std::clamp<Instant::duration>(job_->next_deadline() - wall_clock(), 0s, 10s) : -1ms;
-    std::array<pollfd, 2> watched{{{signals_.get(), POLLIN}, {agent_ ? agent_.get() : kSupervisorListener, POLLIN}}};
-    if (::poll(watched.data(), watched.size(),
-               static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(delay).count())) <= 0)
-      return;
-    if (watched[0].revents != 0) read_signal();
-    if (watched[1].revents != 0) agent_ ? read_orders() : accept_agent();
+    if (run_) run_->watch(poller_);
+    poller_.watch(signals_.get(), POLLIN, [this] { read_signal(); });
+    poller_.watch(agent_ ? agent_.get() : kSupervisorListener, POLLIN,
+                  [this] { agent_ ? read_orders() : accept_agent(); });
+    poller_.wait();
   }
 
   void read_signal() {
     signalfd_siginfo info{};
-    if (::read(signals_.get(), &info, sizeof info) != sizeof info || info.ssi_signo == SIGCHLD) return;
+    if (::read(signals_.get(), &info, sizeof info) != sizeof info || info.ssi_signo == SIGCHLD ||
+        info.ssi_signo == SIGPIPE)
+      return;
     is_leaving_ = true;
-    if (job_) job_->abandon(format("its supervisor on node {} was told to stop", site_.node));
+    if (run_) run_->abandon(format("its supervisor on node {} was told to stop", site_.node));
   }
 
   void accept_agent() {
     agent_ = Descriptor{::accept4(kSupervisorListener, nullptr, nullptr, SOCK_CLOEXEC)};
     reader_ = {};
+    passed_.clear();
     send_frame(agent_.get(), status_);
   }
 
   void read_orders() {
-    if (reader_.fill(agent_.get()) == FrameReader::Status::kClosed) return agent_.close();
+    if (reader_.fill(agent_.get(), &passed_) == FrameReader::Status::kClosed) return agent_.close();
     while (true) {
       const auto frame = reader_.next();
       if (frame && !*frame) return;
@@ -98,19 +97,41 @@ class Supervisor {
   }
 
   void obey(pb::Order& order) {
-    if (order.has_launch() && !job_) return begin(std::move(*order.mutable_launch()));
-    if (!job_) return;
-    if (order.has_control() && is_same(order.control().run(), job_->id())) job_->control(order.control());
-    if (order.has_signal() && is_same(order.signal().run(), job_->id())) job_->signal(order.signal());
-    if (order.has_notice() && is_same(order.notice().run(), job_->id())) job_->note(order.notice().text());
+    if (order.has_launch() && !run_) return begin(std::move(*order.mutable_launch()));
+    if (order.has_attach()) return attach(order.attach());
+    if (!run_) return;
+    if (order.has_measure() && is_same(order.measure(), run_->id())) measure();
+    if (order.has_control() && is_same(order.control().run(), run_->id())) run_->control(order.control());
+    if (order.has_signal() && is_same(order.signal().run(), run_->id())) run_->signal(order.signal());
+    if (order.has_notice() && is_same(order.notice().run(), run_->id())) run_->note(order.notice().text());
+  }
+
+  void attach(const pb::Attach& request) {
+    if (passed_.empty()) return;
+    Descriptor socket = std::move(passed_.front());
+    passed_.erase(passed_.begin());
+    if (run_ && is_same(request.run(), run_->id())) run_->attach(request, std::move(socket));
+  }
+
+  void measure() {
+    pb::RunStatus so_far;
+    *so_far.mutable_run() = run_->id();
+    *so_far.mutable_usage() = processes_.usage_so_far();
+    for (const Process& process : descendants_among(likely_descendants()))
+      so_far.add_pids(static_cast<std::uint32_t>(process.pid));
+    send_frame(agent_.get(), so_far);
   }
 
   void begin(pb::Launch launch) {
     status_.Clear();
     *status_.mutable_run() = launch.control().run();
     if (Slot::write_status(status_file_.get(), status_)) {
-      job_.emplace(std::move(launch), slot_.script(), site_, cause_page_, processes_);
-      return;
+      if (status_.run().has_step()) {
+        run_ = std::make_unique<StepRun>(std::move(launch), site_, processes_);
+      } else {
+        run_ = std::make_unique<ScriptRun>(std::move(launch), site_, processes_, slot_.script(), cause_page_);
+      }
+      return run_->start();
     }
     pb::Outcome outcome;
     outcome.set_kind(pb::Outcome::LOST);
@@ -119,10 +140,10 @@ class Supervisor {
   }
 
   void finish(pb::Outcome outcome) {
-    job_.reset();
+    run_.reset();
     *status_.mutable_outcome() = std::move(outcome);
     Slot::write_status(status_file_.get(), status_);
-    slot_.remove_script();
+    if (!status_.run().has_step()) slot_.remove_script();
     if (agent_) send_frame(agent_.get(), status_);
   }
 
@@ -133,9 +154,11 @@ class Supervisor {
   std::span<char> cause_page_;
   Descriptor agent_;
   FrameReader reader_;
+  std::vector<Descriptor> passed_;
   pb::RunStatus status_;
   Processes processes_;
-  std::optional<RunningJob> job_;
+  std::unique_ptr<Run> run_;
+  Poller poller_;
   bool is_leaving_ = false;
 };
 
@@ -145,7 +168,7 @@ class Supervisor {
 int main(int argc, char** argv) {
   using namespace sluice;
   const std::vector<std::string> words{argv, argv + argc};
-  const Result<> result = words.size() == 5 ? Supervisor{Slot{words[1]}, {words[2], words[3], words[4]}}.run()
+  const Result<> result = words.size() == 6 ? Supervisor{Slot{words[1]}, {words[2], words[3], words[4], words[5]}}.run()
                                             : fail("an agent starts this program; it is not for people to run");
   if (!result) write_all(STDERR_FILENO, format("sluice-supervisor: {}\n", result.error().message));
   return result ? 0 : 1;

@@ -9,6 +9,7 @@
 #include "base/process.h"
 #include "base/time.h"
 #include "daemon/log.h"
+#include "model/step.h"
 #include "node/process_tree.h"
 #include "wire/socket.h"
 
@@ -79,6 +80,7 @@ void Supervisors::connect(Supervisor& supervisor, Descriptor socket) {
 void Supervisors::take_status(Supervisor& supervisor, pb::RunStatus status) {
   const RunKey key = key_of(status.run());
   if (std::exchange(supervisor.has_greeted, true)) {
+    if (status.has_usage()) return handlers_.on_status(status);
     if (const auto run = runs_.find(key); run != runs_.end() && status.has_outcome())
       end(run->second, status.outcome());
     return;
@@ -105,12 +107,12 @@ void Supervisors::lose(Supervisor& supervisor) {
 
 void Supervisors::end(Run& run, pb::Outcome outcome) const {
   if (run.status.has_outcome()) return;
-  log_debug("job {} has ended with status {}, signal {}", run.status.run().job(), outcome.exit_status(),
+  log_debug("{} has ended with status {}, signal {}", step_label(run.status.run()), outcome.exit_status(),
             outcome.signal());
-  if (!outcome.cause().empty()) log_info("job {}: {}", run.status.run().job(), outcome.cause());
+  if (!outcome.cause().empty()) log_info("{}: {}", step_label(run.status.run()), outcome.cause());
   run.unstarted.reset();
   *run.status.mutable_outcome() = std::move(outcome);
-  handlers_.on_end(run.status);
+  handlers_.on_status(run.status);
 }
 
 void Supervisors::dismiss(Supervisor& supervisor) {
@@ -145,9 +147,22 @@ void Supervisors::obey(pb::Order order) {
   if (order.has_launch()) return launch(std::move(*order.mutable_launch()));
   if (order.has_control()) return control(order.control());
   if (order.has_forget()) return forget(order.forget());
-  const auto run = runs_.find(key_of(order.has_signal() ? order.signal().run() : order.notice().run()));
+  const pb::RunId* id = &order.measure();
+  if (order.has_signal()) id = &order.signal().run();
+  if (order.has_notice()) id = &order.notice().run();
+  const auto run = runs_.find(key_of(*id));
   if (run != runs_.end() && run->second.supervisor != nullptr && run->second.supervisor->link)
     run->second.supervisor->link->send(order);
+}
+
+Result<bool> Supervisors::attach(const pb::Attach& request, Descriptor& socket) {
+  const auto run = runs_.find(key_of(request.run()));
+  if (run == runs_.end() || run->second.unstarted) return false;
+  if (run->second.status.has_outcome() || !request.run().has_step()) return fail("the step has ended");
+  pb::Order order;
+  *order.mutable_attach() = request;
+  run->second.supervisor->link->send(order, std::move(socket));
+  return true;
 }
 
 void Supervisors::launch(pb::Launch order) {
@@ -193,7 +208,7 @@ void Supervisors::start_unstarted() {
     const auto run = runs_.find(unstarted_.front());
     if (run == runs_.end() || !run->second.unstarted) continue;
     if (const Result<> started = start(run->second); !started) {
-      log_error("job {} has to wait: {}", run->first.first, started.error().message);
+      log_error("job {} has to wait: {}", std::get<0>(run->first), started.error().message);
       return retry_.set(kRetryInterval);
     }
   }
@@ -205,7 +220,8 @@ Result<> Supervisors::start(Run& run) {
     idle_.push_back(hired);
   }
   Supervisor& supervisor = *idle_.back();
-  TRY(supervisor.slot.write_script(run.unstarted->script(), run.unstarted->owner()));
+  const bool is_step = run.status.run().has_step();
+  if (!is_step) TRY(supervisor.slot.write_script(run.unstarted->script(), run.unstarted->owner()));
   idle_.pop_back();
   fewest_idle_ = std::min(fewest_idle_, idle_.size());
   run.supervisor = &supervisor;
@@ -224,8 +240,9 @@ Result<> Supervisors::start(Run& run) {
   launch.mutable_login()->mutable_groups()->Add(user.groups.begin(), user.groups.end());
   launch.mutable_login()->set_home(user.home);
   launch.mutable_login()->set_shell(user.shell);
-  log_debug("starting job {} of {}", run.status.run().job(), launch.owner().user());
+  log_debug("starting {} of {}", step_label(run.status.run()), launch.owner().user());
   supervisor.link->send(order);
+  if (is_step) handlers_.on_step_started();
   return {};
 }
 
@@ -235,10 +252,10 @@ Result<Supervisors::Supervisor*> Supervisors::hire() {
     TRY(slot.create());
     TRY_ASSIGN(const Descriptor listener, listen_at(slot.socket(), 0600));
     TRY_ASSIGN(Descriptor socket, connect_to(slot.socket()));
-    TRY_ASSIGN(const pid_t pid,
-               spawn({{program_, slot.folder(), site_.node, site_.cluster_folder, site_.commands_folder},
-                      plain_environment(),
-                      {-1, STDERR_FILENO, listener.get()}}));
+    TRY_ASSIGN(const pid_t pid, spawn({{program_, slot.folder(), site_.node, site_.cluster_folder,
+                                        site_.commands_folder, site_.stand_in_folder},
+                                       plain_environment(),
+                                       {-1, STDERR_FILENO, listener.get()}}));
     children_.insert(pid);
     return socket;
   };

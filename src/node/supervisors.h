@@ -22,7 +22,8 @@ class Supervisors {
  public:
   struct Handlers {
     std::function<void()> on_ready;  // Every supervisor from before has been heard, so `runs` is complete.
-    std::function<void(const pb::RunStatus&)> on_end;
+    std::function<void(const pb::RunStatus&)> on_status;  // An outcome, or the usage that was asked for.
+    std::function<void()> on_step_started;
   };
   Supervisors(EventLoop& loop, std::string spool, std::string program, Site site, Handlers handlers);
 
@@ -31,13 +32,17 @@ class Supervisors {
 
   [[nodiscard]] std::vector<pb::RunStatus> runs() const;
   void obey(pb::Order order);
+  // As StepDoor::Offer.
+  Result<bool> attach(const pb::Attach& request, Descriptor& socket);
 
   // Removes the slots that hold nothing.
   void dismiss_idle();
 
  private:
-  using RunKey = std::pair<std::uint32_t, std::uint32_t>;
-  static RunKey key_of(const pb::RunId& run) { return {run.job(), run.number()}; }
+  using RunKey = std::tuple<std::uint32_t, std::uint32_t, std::optional<std::uint32_t>>;
+  static RunKey key_of(const pb::RunId& run) {
+    return {run.job(), run.number(), run.has_step() ? std::optional{run.step()} : std::nullopt};
+  }
 
   struct Supervisor {
     Slot slot;

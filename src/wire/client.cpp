@@ -22,12 +22,6 @@ using namespace std::chrono_literals;
 
 constexpr auto kLongestPause = 200ms;
 
-// How long a controller may be away or silent before a command gives up.
-Seconds patience() {
-  const auto asked = parse_number<unsigned>(environment_variable("SLUICE_TIMEOUT").value_or(""));
-  return std::min(asked ? Seconds{std::max(*asked, 1U)} : 60s, kLongestRetry);
-}
-
 // Calls whose answers take as long as something else does.
 bool is_long(const pb::Call& call) { return call.has_await_job() || call.list_jobs().has_history(); }
 
@@ -42,11 +36,10 @@ Attempt attempt(const pb::Call& call, const ReplySink& sink, const ClusterFolder
   if (!socket) {
     // `sluice down` removes the socket. One that is there and refuses belongs to a controller that died.
     const bool died = errno == ECONNREFUSED;
-    const std::string hint = format("{}; `sluice up` starts a cluster", socket.error().message);
-    return {.result = refuse(message::kNoController, hint), .repeatable = died};
+    return {.result = no_controller(socket.error()), .repeatable = died};
   }
   if (!is_long(call)) {
-    const timeval limit{.tv_sec = patience().count()};
+    const timeval limit{.tv_sec = controller_patience().count()};
     ::setsockopt(socket->get(), SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
   }
   // If this fails, the controller may still have said why.
@@ -68,18 +61,33 @@ Attempt attempt(const pb::Call& call, const ReplySink& sink, const ClusterFolder
 
 }  // namespace
 
+// How long a controller may be away or silent before a command gives up.
+Seconds controller_patience() {
+  const auto asked = parse_number<unsigned>(environment_variable("SLUICE_TIMEOUT").value_or(""));
+  return std::min(asked ? Seconds{std::max(*asked, 1U)} : 60s, kLongestRetry);
+}
+
+Result<> check_size(const pb::Call& call) {
+  const std::size_t size = call.ByteSizeLong();
+  if (size > kMaxMessageBytes)
+    return fail("the request is {} bytes, larger than the limit of {}", size, kMaxMessageBytes);
+  return {};
+}
+
+Failure no_controller(const Error& cause) {
+  return refuse(message::kNoController, format("{}; `sluice up` starts a cluster", cause.message));
+}
+
 Result<> call_controller(pb::Call call, const ReplySink& sink, const ClusterFolder& folder) {
   call.set_key(random_number());
-  if (const std::size_t size = call.ByteSizeLong(); size > kMaxMessageBytes) {
-    return fail("the request is {} bytes, larger than the limit of {}", size, kMaxMessageBytes);
-  }
-  auto deadline = std::chrono::steady_clock::now() + patience();
+  TRY(check_size(call));
+  auto deadline = std::chrono::steady_clock::now() + controller_patience();
   bool has_explained = false;
   for (auto pause = 2ms;; pause = std::min(pause * 2, kLongestPause)) {
     Attempt outcome = attempt(call, sink, folder);
     const auto now = std::chrono::steady_clock::now();
     if (outcome.reached) call.set_is_repeat(true);
-    if (outcome.reached && call.has_await_job()) deadline = now + patience();
+    if (outcome.reached && call.has_await_job()) deadline = now + controller_patience();
     if (!outcome.repeatable || now >= deadline) return std::move(outcome.result);
     if (pause == kLongestPause && !std::exchange(has_explained, true) && ::isatty(STDERR_FILENO) == 1) {
       write_all(STDERR_FILENO, "Waiting for the controller, which has stopped. `sluice up` starts it again.\n");

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "base/result.h"
+#include "base/time.h"
 #include "model/problem.h"
 #include "wire/cluster_folder.h"
 #include "wire/command.pb.h"
@@ -17,6 +18,11 @@ Result<pb::Reply> call_controller(pb::Call call, const ClusterFolder& folder = C
 // For an answer in parts. Once a part has been taken, the call is not repeated.
 using ReplySink = std::function<Result<>(pb::Reply& part)>;
 Result<> call_controller(pb::Call call, const ReplySink& sink, const ClusterFolder& folder = ClusterFolder::find());
+
+// For callers that keep a line of their own.
+Seconds controller_patience();
+Result<> check_size(const pb::Call& call);
+Failure no_controller(const Error& cause);
 
 // One attempt, for those who ask whether the controller is there.
 Result<pb::Pong> ping_controller(const ClusterFolder& folder = ClusterFolder::find());

@@ -24,6 +24,7 @@ class ClusterFolder {
 
   [[nodiscard]] std::string command_socket() const { return file("run/controller.sock"); }
   [[nodiscard]] std::string agent_socket() const { return file("run/agents.sock"); }
+  [[nodiscard]] std::string node_socket(const std::string& node) const { return file("run/node-" + node + ".sock"); }
   [[nodiscard]] std::string store() const { return file("state/sluice.db"); }
 
  private:

@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "base/limits.h"
+#include "wire/socket.h"
 
 namespace sluice {
 namespace {
@@ -45,7 +46,7 @@ bool parse_frame(std::string_view frame, Message& message) {
   return message.ParseFromArray(frame.data(), static_cast<int>(frame.size()));
 }
 
-FrameReader::Status FrameReader::fill(int descriptor) {
+FrameReader::Status FrameReader::fill(int descriptor, std::vector<Descriptor>* passed) {
   const std::size_t held = end_ - begin_;
   std::size_t capacity = std::max(capacity_, kLeastBuffer);
   if (held > capacity / 2) capacity *= 2;
@@ -62,7 +63,11 @@ FrameReader::Status FrameReader::fill(int descriptor) {
   end_ = held;
 
   while (true) {
-    const ssize_t count = ::read(descriptor, buffer_.get() + end_, capacity_ - end_);
+    const std::span<char> room{buffer_.get() + end_, capacity_ - end_};
+    Descriptor enclosed;
+    const ssize_t count = passed != nullptr ? receive_with_descriptor(descriptor, room, enclosed)
+                                            : ::read(descriptor, room.data(), room.size());
+    if (enclosed) passed->push_back(std::move(enclosed));
     if (count < 0 && errno == EINTR) continue;
     if (count < 0 && errno == EAGAIN) return Status::kWouldBlock;
     if (count <= 0) return Status::kClosed;

@@ -6,7 +6,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "base/files.h"
 #include "base/result.h"
 
 namespace google::protobuf {
@@ -29,7 +31,8 @@ class FrameReader {
   enum class Status : std::uint8_t { kRead, kWouldBlock, kClosed };
 
   // One read from the descriptor. Memory grows with the bytes that arrive, not with the length that they claim.
-  Status fill(int descriptor);
+  // A descriptor that comes with them is added to `passed`, if that is given.
+  Status fill(int descriptor, std::vector<Descriptor>* passed = nullptr);
 
   // The next whole frame, if it has arrived. It stays valid until the next fill. Fails past kMaxMessageBytes.
   Result<std::optional<std::string_view>> next();

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <span>
 #include <string>
 
 #include "base/files.h"
@@ -11,10 +12,16 @@
 namespace sluice {
 
 // Paths may be longer than a socket address holds. On failure errno is set too.
-Result<Descriptor> connect_to(const std::string& path);
+// A listener that is far behind keeps the caller waiting, unless the socket is never to block.
+enum class Waiting : bool { kAllowed, kRefused };
+Result<Descriptor> connect_to(const std::string& path, Waiting waiting = Waiting::kAllowed);
 
 // Replaces a socket that is already there, without a moment at which there is none.
 Result<Descriptor> listen_at(const std::string& path, mode_t mode);
+
+// As send and recv, with at most one descriptor, which travels with the first byte.
+ssize_t send_with_descriptor(int socket, std::string_view bytes, int descriptor);
+ssize_t receive_with_descriptor(int socket, std::span<char> buffer, Descriptor& descriptor);
 
 // As the kernel recorded them when the connection was made.
 struct Peer {

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "commands/sbatch/directives.h"
+#include "commands/submitting.h"
 #include "model/het_options.h"
 
 namespace sluice {
@@ -11,19 +12,15 @@ namespace {
 
 using Status = std::expected<void, int>;
 
-// The variable of an option that needs no value turns it on if it is empty, "yes" or a number other than 0.
 std::vector<ParsedWords::Use> uses_in_variables() {
   std::vector<ParsedWords::Use> uses;
   if (const auto hint = environment_variable("SLURM_HINT"))
     uses.push_back({job_option_place("hint"), std::string{*hint}});
-  for (ParsedWords::Use& use : uses_in_environment(specs_of(job_options()))) {
-    const Argument argument = job_options()[use.option].spec.argument;
-    const std::optional<int> number = parse_number<int>(use.value);
-    const bool is_on = use.value.empty() || equals_ignoring_case(use.value, "yes") || number.value_or(0) != 0;
-    if (argument == Argument::kRequired ? use.value.empty() : !is_on && (argument == Argument::kNone || number))
-      continue;
-    if (argument != Argument::kRequired && is_on) use.value.clear();
-    uses.push_back(std::move(use));
+  for (std::size_t place = 0; const JobOption& option : job_options()) {
+    if (auto value =
+            option.spec.variable != nullptr ? value_of_variable(option.spec, option.spec.variable) : std::nullopt)
+      uses.push_back({place, std::move(*value)});
+    ++place;
   }
   return uses;
 }

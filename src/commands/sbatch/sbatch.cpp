@@ -1,17 +1,12 @@
 // sbatch: gathers a script, its options and its environment into one Submit call.
-#include <sys/utsname.h>
-#include <unistd.h>
-
 #include "base/files.h"
 #include "base/limits.h"
-#include "base/text.h"
-#include "base/time_text.h"
 #include "commands/commands.h"
-#include "commands/host_file.h"
+#include "commands/environment.h"
 #include "commands/inventory/gres_help.h"
 #include "commands/sbatch/directives.h"
-#include "commands/sbatch/environment.h"
 #include "commands/sbatch/option_sources.h"
+#include "commands/submitting.h"
 #include "model/het_options.h"
 #include "model/messages.h"
 #include "wire/client.h"
@@ -64,33 +59,12 @@ Result<Script> load_script(const JobOptions& options, Words operands) {
   return script;
 }
 
-// Where and how the job was submitted.
-Result<> describe_origin(pb::Details& details, const Script& script, Words words) {
-  constexpr std::size_t kLongestSubmitLine = kMaxJobOptionBytes / 4;
-  TRY_ASSIGN(const std::string folder, current_folder());
-  details.set_submit_dir(folder);
-  details.set_work_dir(details.work_dir().empty() ? folder : path_from(folder, details.work_dir()));
-  if (!script.path.empty()) details.set_command(path_from(folder, script.path));
-  details.set_submit_line(
-      format("sbatch{}{}", words.empty() ? "" : " ", join(words, " ")).substr(0, kLongestSubmitLine));
-  details.set_submit_session(static_cast<std::uint32_t>(::getsid(0)));
-  if (utsname system{}; ::uname(&system) == 0) details.set_submit_host(system.nodename);
-  return {};
-}
-
-Result<> settle(Console& console, JobOptions& options) {
-  TRY(settle_host_lists(*options.spec.mutable_request()));
-  TRY_ASSIGN(const std::optional<std::string> warning, settle_job_options(options));
-  if (warning && !options.quiet) console.complain(format("sbatch: warning: {}", *warning));
-  if (options.quiet) options.warnings.clear();
-  for (const std::string& text : options.warnings) console.hint(format("warning: {}", text));
-  return {};
-}
-
 Result<> take_spec(JobOptions& options, const Script& script, Words words, pb::JobSpec& spec) {
   spec.Swap(&options.spec);
   if (spec.terms().name().empty()) spec.mutable_terms()->set_name(script.job_name);
-  TRY(describe_origin(*spec.mutable_details(), script, words));
+  pb::Details& details = *spec.mutable_details();
+  TRY(describe_origin(details, "sbatch", words));
+  if (!script.path.empty()) details.set_command(path_from(details.submit_dir(), script.path));
   if (const std::size_t size = spec.ByteSizeLong(); size > kMaxJobOptionBytes) {
     return fail("the job's options are {} bytes, larger than the limit of {} bytes", size, kMaxJobOptionBytes);
   }
@@ -110,12 +84,13 @@ void number_variables(std::vector<JobOptions>& components) {
 
 Result<pb::Call> prepare(Console& console, std::vector<JobOptions>& components, Script script, Words words,
                          Words arguments) {
-  for (JobOptions& options : components) TRY(settle(console, options));
+  for (JobOptions& options : components) TRY(settle_and_warn(console, options));
   if (components.size() > 1) number_variables(components);
 
   pb::Call call;
   pb::Submit& submit = *call.mutable_submit();
-  TRY_ASSIGN(*submit.mutable_environment(), capture_environment(components.front(), arguments));
+  TRY_ASSIGN(const pb::Environment environment, capture_environment(components.front(), arguments));
+  submit.set_environment(environment.SerializeAsString());
   for (JobOptions& options : components) {
     TRY(take_spec(options, script, words, submit.has_spec() ? *submit.add_components() : *submit.mutable_spec()));
   }
@@ -127,20 +102,10 @@ Result<pb::Call> prepare(Console& console, std::vector<JobOptions>& components, 
 void announce(Console& console, const JobOptions& options, const pb::Submitted& job) {
   if (options.quiet) return;
   for (const std::string& hint : job.hints()) console.hint(hint);
-  if (options.test_only) {
-    console.complain(format("sbatch: Job {} to start at {} using {} processors on nodes {} in partition {}", job.id(),
-                            format_time(to_time(job.start_time())), job.cpus(), job.nodes(), job.partition()));
-    return;
-  }
+  if (options.test_only) return print_estimate(console, job);
   std::string line = options.parsable ? std::to_string(job.id()) : format("Submitted batch job {}", job.id());
   if (options.clusters) line += (options.parsable ? ";" : " on cluster ") + job.cluster();
   console.print(line + '\n');
-}
-
-// SLURM_EXIT_ERROR lets a caller of --wait tell our failures from the job's.
-int failure_status() {
-  return std::max<int>(parse_number<std::uint8_t>(environment_variable("SLURM_EXIT_ERROR").value_or("")).value_or(1),
-                       1);
 }
 
 int report(Console& console, const Error& error, std::string_view lead_in = {}) {
@@ -152,10 +117,7 @@ int report_refusal(Console& console, const JobOptions& options, const Error& err
   // Slurm finds this in the command, before it submits anything.
   if (error.message == message::kBadGres) return report(console, error);
   if (!options.test_only) return report(console, error, "Batch job submission failed: ");
-  if (!error.preface.empty()) console.error(error.preface);
-  if (!error.hint.empty()) console.hint(error.hint);
-  console.complain(format("allocation failure: {}", error.message));
-  return failure_status();
+  return report_failed_test(console, error);
 }
 
 int await_job(Console& console, std::uint32_t id) {

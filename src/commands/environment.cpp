@@ -1,4 +1,4 @@
-#include "commands/sbatch/environment.h"
+#include "commands/environment.h"
 
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -118,19 +118,18 @@ mode_t current_umask() {
 
 }  // namespace
 
-Result<std::string> capture_environment(const JobOptions& options, std::span<const std::string> arguments) {
+Result<pb::Environment> capture_environment(const JobOptions& options, std::span<const std::string> arguments) {
   pb::Environment environment;
   TRY(capture_variables(options, environment));
   capture_limits(options, environment);
   environment.set_umask(current_umask());
   for (const std::string& argument : arguments) environment.add_arguments(argument);
 
-  std::string bytes = environment.SerializeAsString();
-  if (bytes.size() > kMaxEnvironmentBytes) {
-    return fail("the job's environment and arguments are {} bytes, larger than the limit of {} bytes", bytes.size(),
+  if (const std::size_t size = environment.ByteSizeLong(); size > kMaxEnvironmentBytes) {
+    return fail("the job's environment and arguments are {} bytes, larger than the limit of {} bytes", size,
                 kMaxEnvironmentBytes);
   }
-  return bytes;
+  return environment;
 }
 
 }  // namespace sluice

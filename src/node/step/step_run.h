@@ -1,0 +1,79 @@
+// A node's part of a step: its tasks, and its place in the step's tree.
+//
+// It waits for the link from above, which brings the plan. It ends when its tasks have, all below it has, and all
+// output has been passed up. If the link from above is lost, srun has gone, and the tasks are stopped.
+#pragma once
+
+#include <deque>
+#include <list>
+#include <map>
+
+#include "node/run.h"
+#include "node/step/mpi_services.h"
+#include "node/step/task_process.h"
+#include "wire/branches.h"
+
+namespace sluice {
+
+class StepRun : public Run {
+ public:
+  using Run::Run;
+
+  void note(std::string_view text) override;
+  void attach(const pb::Attach& request, Descriptor socket) override;
+  void watch(Poller& poller) override;
+
+ private:
+  // A link to srun or towards it, or to sattach.
+  struct Reader {
+    RelayLink link;
+    std::uint32_t inputs_owed = 0;
+  };
+
+  Result<> begin() override { return {}; }
+  [[nodiscard]] bool is_active() const override;
+  void take_exit(const Processes::Exit& exit) override;
+  void announce_stop(std::string_view when_and_why) override;
+  void signal_leader(int signal) override { processes().signal_all({signal}); }
+  void keep_links(Instant now) override;
+  bool wind_up(bool is_out_of_time) override;
+
+  [[nodiscard]] StepPart step() const { return {launch(), site(), processes(), plan_, part_}; }
+  void take_plan(const pb::Relay::Begin& begin);
+  Result<> start_tasks();
+  Result<TaskEnds> open_streams(std::uint32_t rank);
+  void take_from_above(const Parcel& parcel);
+  void take_from_below(const Parcel& parcel);
+  void take_input(Reader& from, std::string_view data);
+  void route(const pb::Relay& message);
+  void pass_output(Lane lane, std::uint32_t rank, std::string_view data);
+  void count_status(int status);
+  void send_what_is_due();
+  void watch_links(Poller& poller);
+  [[nodiscard]] bool has_room() const;
+  [[nodiscard]] bool has_sent_all() const;
+  [[nodiscard]] std::size_t inputs_waiting() const;
+
+  Reader above_;
+  std::list<Reader> watchers_;
+  std::optional<Branches> branches_;  // Once the plan has come.
+  std::optional<MpiServices> mpi_;
+  pb::StepPlan plan_;
+  std::uint32_t part_ = 0;
+  Instant attach_deadline_ = wall_clock() + kStepStartPatience;
+  bool was_attached_ = false;
+  bool counts_statuses_ = true;
+  bool is_done_ = false;
+  std::string early_notes_;
+
+  std::deque<TaskStreams> streams_;  // By local number.
+  std::map<pid_t, TaskPlace> tasks_;
+  std::size_t first_to_read_ = 0;
+  pb::Relay exits_;  // Since the last turn.
+  const TaskStreams::Sink sink_ = [this](Lane lane, std::uint32_t rank, std::string_view data) {
+    pass_output(lane, rank, data);
+  };
+  const std::function<bool()> has_room_ = [this] { return has_room(); };
+};
+
+}  // namespace sluice
