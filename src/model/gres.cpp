@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/arithmetic.h"
 #include "base/text.h"
 #include "model/messages.h"
 
@@ -43,7 +44,7 @@ void infer_from_tasks_per_gpu(pb::Request& request, const GpuCounts& gpus) {
   if (stated == 0 && request.has_tasks()) {
     GresRequest entry;
     entry.set_name(std::string{kGpu});
-    entry.set_count((request.tasks() + each - 1) / each);
+    entry.set_count(divide_up<std::uint64_t>(request.tasks(), each));
     entry.set_per(GresRequest::JOB);
     restate_gres(request, entry);
   }

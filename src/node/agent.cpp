@@ -18,6 +18,7 @@
 #include "daemon/log.h"
 #include "daemon/presence.h"
 #include "node/confine/confiner.h"
+#include "node/gpus/gpu_meter.h"
 #include "node/step_door.h"
 #include "node/supervisors.h"
 #include "wire/socket.h"
@@ -137,7 +138,8 @@ class Agent {
     registration.set_node(node_);
     registration.set_spool_id(spool_id_);
     *registration.mutable_machine() = describe_machine(started_);
-    for (pb::RunStatus& status : supervisors_.runs()) *registration.add_runs() = std::move(status);
+    for (pb::RunStatus& status : supervisors_.runs())
+      gpus_.complete(*registration.add_runs() = std::move(status), wall_clock());
 
     const auto link = controller_ = std::make_shared<Link>(loop_, std::move(*socket));
     link->send(report);
@@ -160,7 +162,11 @@ class Agent {
       result_ = fail("the controller has refused this agent: {}", order.rejection());
       return loop_.stop();
     }
-    if (order.has_launch()) confiner_.confine(*order.mutable_launch());
+    if (order.has_launch()) {
+      confiner_.confine(*order.mutable_launch());
+      if (gpus_.watch(order.launch(), wall_clock())) sample_gpus();
+    }
+    if (order.has_forget()) gpus_.forget(order.forget());
     if (!order.has_welcome()) return supervisors_.obey(std::move(order));
     set_log_level(static_cast<LogLevel>(order.welcome().log_level()), verbosity_);
     confiner_.configure(order.welcome());
@@ -179,8 +185,12 @@ class Agent {
 
   void report_status(const pb::RunStatus& status) {
     pb::Report report;
-    *report.mutable_status() = status;
+    gpus_.complete(*report.mutable_status() = status, wall_clock());
     if (controller_) controller_->send(report);
+  }
+
+  void sample_gpus() {
+    if (const auto pause = gpus_.advance(wall_clock())) gpu_timer_.set(*pause);
   }
 
   void report_load() {
@@ -211,6 +221,8 @@ class Agent {
   std::vector<std::function<void()>> awaiting_sweep_;
   int sweeps_left_ = 0;
   Timer sweep_timer_{loop_, [this] { sweep(); }};
+  GpuMeter gpus_;
+  Timer gpu_timer_{loop_, [this] { sample_gpus(); }};
   Result<> result_;
 };
 

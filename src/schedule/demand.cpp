@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "base/arithmetic.h"
+
 namespace sluice {
 namespace {
-
-std::int64_t divide_up(std::int64_t amount, std::int64_t unit) { return (amount + unit - 1) / unit; }
 
 // How a job sees a node's CPUs: in groups of `size`, of which it can use `usable`, and which come in whole `unit`s.
 struct CpuGroups {
@@ -43,7 +43,7 @@ Resources Demand::need(const Hardware& node, Load load) const {
   const std::int64_t threads =
       std::max({counted_tasks * cpus_per_task, std::int64_t{min_cpus_per_node}, gres.cpus_for(gpus)});
   const std::int64_t group_count =
-      std::max(divide_up(threads, groups.usable), divide_up(counted_tasks, max_tasks_per_core));
+      std::max(divide_up(threads, groups.usable), divide_up<std::int64_t>(counted_tasks, max_tasks_per_core));
   const std::int64_t cpus =
       exclusive ? node.total.cpus : divide_up(group_count * groups.size, groups.unit) * groups.unit;
 

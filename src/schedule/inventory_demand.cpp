@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/arithmetic.h"
 #include "base/limits.h"
 #include "model/gres.h"
 #include "model/messages.h"
@@ -15,8 +16,9 @@ constexpr std::uint32_t kMostCpusPerNode = 65'533;
 constexpr std::uint32_t kMostTasks = 1U << 30;
 constexpr std::uint64_t kMostMemory = std::uint64_t{1} << 40;
 
-std::uint32_t divide_up(std::uint64_t amount, std::uint64_t unit) {
-  return static_cast<std::uint32_t>(std::min<std::uint64_t>((amount + unit - 1) / unit, kMostTasks));
+// How many units hold the amount.
+std::uint32_t count_of(std::uint64_t amount, std::uint64_t unit) {
+  return static_cast<std::uint32_t>(std::min<std::uint64_t>(divide_up(amount, unit), kMostTasks));
 }
 
 // A count of zero means the same as none.
@@ -49,7 +51,7 @@ Result<> count_nodes(const pb::Request& request, const pb::Partition& partition,
     demand.max_tasks_per_node = std::min(or_unlimited(request.tasks_per_node()), request.tasks());
     // No node is left without a task.
     most = std::min(most, request.tasks());
-    least = std::max({std::min(least, most), required, divide_up(request.tasks(), demand.max_tasks_per_node)});
+    least = std::max({std::min(least, most), required, count_of(request.tasks(), demand.max_tasks_per_node)});
     if (request.tasks_per_node() > 0 && request.max_nodes() == 0) most = std::min(most, least);
   }
   if (least > most)
@@ -85,7 +87,7 @@ Result<> fix_tasks_on_required(const pb::Request& request, Demand& demand) {
 Result<> apply_memory_limit_to_gpus(const pb::MemoryRule& limit, Demand& demand) {
   GresDemand& gres = demand.gres;
   const auto each = static_cast<std::uint64_t>(gres.memory_per_gpu);
-  if (limit.per_cpu() > 0) gres.cpus_per_gpu = std::max(gres.cpus_per_gpu, divide_up(each, limit.per_cpu()));
+  if (limit.per_cpu() > 0) gres.cpus_per_gpu = std::max(gres.cpus_per_gpu, count_of(each, limit.per_cpu()));
   if (limit.per_node() == 0) return {};
   gres.max_gpus_per_node = static_cast<std::int64_t>(limit.per_node() / each);
   if (gres.gpus_for(demand.least_on_node()) > gres.max_gpus_per_node) return over_memory_limit(limit);
@@ -98,12 +100,12 @@ Result<> apply_memory_limit(const pb::MemoryRule& limit, Demand& demand) {
   const auto per_cpu = static_cast<std::int64_t>(limit.per_cpu());
   const auto per_node = static_cast<std::int64_t>(limit.per_node());
   if (per_cpu > 0 && demand.memory_per_cpu > per_cpu) {
-    const std::uint32_t factor = divide_up(static_cast<std::uint64_t>(demand.memory_per_cpu), limit.per_cpu());
+    const std::uint32_t factor = count_of(static_cast<std::uint64_t>(demand.memory_per_cpu), limit.per_cpu());
     if (std::uint64_t{demand.cpus_per_task} * factor > kMostCpusPerNode) return refuse(message::kBadCpuCount);
     demand.cpus_per_task *= factor;
     demand.memory_per_cpu = (demand.memory_per_cpu + factor - 1) / factor;
   } else if (per_cpu > 0 && demand.memory_per_node > 0) {
-    const std::uint32_t cpus = divide_up(static_cast<std::uint64_t>(demand.memory_per_node), limit.per_cpu());
+    const std::uint32_t cpus = count_of(static_cast<std::uint64_t>(demand.memory_per_node), limit.per_cpu());
     demand.min_cpus_per_node = std::max(demand.min_cpus_per_node, cpus);
   } else if (per_cpu > 0 && demand.memory_per_cpu == 0) {
     demand.exclusive = true;

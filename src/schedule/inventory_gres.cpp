@@ -1,6 +1,7 @@
 // What a request's generic resources come to, once its nodes and tasks have been counted.
 #include <algorithm>
 
+#include "base/arithmetic.h"
 #include "base/text.h"
 #include "model/gres.h"
 #include "model/messages.h"
@@ -53,7 +54,7 @@ Result<> fit_tasks_to_gpus(const pb::Request& request, Demand& demand) {
   }
   if (const std::uint32_t each = request.tasks_per_gpu(); each > 0) {
     demand.gres.tasks_per_group = each;
-    least = std::max((least + each - 1) / each, std::max<std::uint64_t>(fixed_gpus, 1)) * each;
+    least = std::max(divide_up<std::uint64_t>(least, each), std::max<std::uint64_t>(fixed_gpus, 1)) * each;
     if (fixed_gpus > 0) most = std::min(most, fixed_gpus * each);
   }
   if (least > most || least * demand.wanted_nodes > demand.tasks.value_or(UINT32_MAX)) {

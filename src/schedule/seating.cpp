@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/arithmetic.h"
 #include "model/job.h"
 #include "schedule/cpu_picker.h"
 
@@ -14,8 +15,6 @@ struct Device {
   IndexSet near_cpus;        // Empty if all are equally near.
   bool is_taken = false;
 };
-
-std::int64_t round_up(std::int64_t amount, std::int64_t unit) { return (amount + unit - 1) / unit * unit; }
 
 std::vector<Device> free_devices(const SeatedNode& node) {
   std::vector<Device> devices;
@@ -44,7 +43,7 @@ class Usher {
   // Takes up to that many of each pool, if their part of the CPUs is free next to them. Gives what is left to take.
   GresCounts take_well_placed(GresCounts counts, std::int64_t cpus_each, std::int64_t& cpus_left) {
     for (Device& device : devices_) {
-      const std::int64_t cpus = std::min(round_up(cpus_each, unit_), cpus_left);
+      const std::int64_t cpus = std::min(divide_up(cpus_each, unit_) * unit_, cpus_left);
       if (counts[device.pool] <= 0 || near_free(device) < cpus) continue;
       device.is_taken = true;
       --counts[device.pool];
@@ -108,7 +107,7 @@ class Usher {
 std::int64_t cpus_per_device(const Hardware& node, std::int64_t cpus, const GresCounts& gres) {
   std::int64_t devices = 0;
   for (std::size_t pool = 0; pool < gres.size(); ++pool) devices += node.pools[pool].has_devices ? gres[pool] : 0;
-  return devices == 0 ? 0 : round_up(cpus, devices) / devices;
+  return devices == 0 ? 0 : divide_up(cpus, devices);
 }
 
 }  // namespace

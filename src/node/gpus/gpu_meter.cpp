@@ -11,15 +11,15 @@ GpuMeter::Key GpuMeter::key_of(const pb::RunId& run) {
   return {run.job(), run.number(), run.has_step() ? std::optional{run.step()} : std::nullopt};
 }
 
-void GpuMeter::watch(const pb::Launch& launch, Instant now) {
-  if (launch.gpus().empty() || launch.sample_interval() == 0) return;
+bool GpuMeter::watch(const pb::Launch& launch, Instant now) {
+  if (launch.gpus().empty() || launch.sample_interval() == 0) return false;
   constexpr Seconds kFirstPause{1};
   Run run{
       .interval = Seconds{launch.sample_interval()}, .pause = kFirstPause, .sampled = now, .due = now + kFirstPause};
   for (const HeldGpu& gpu : gpus_among(launch.gpus(), launch.has_share() ? launch.share() : launch.job_share())) {
     if (gpu.device != nullptr) run.devices.push_back(*gpu.device);
   }
-  if (!run.devices.empty()) runs_.try_emplace(key_of(launch.control().run()), std::move(run));
+  return !run.devices.empty() && runs_.try_emplace(key_of(launch.control().run()), std::move(run)).second;
 }
 
 void GpuMeter::forget(const pb::RunId& run) {
@@ -27,19 +27,18 @@ void GpuMeter::forget(const pb::RunId& run) {
   if (runs_.empty()) nvml_.reset();
 }
 
-void GpuMeter::advance(Instant now) {
-  for (auto& [key, run] : runs_) {
-    if (run.due > now) continue;
-    sample(run, now);
-    run.pause = std::min(2 * run.pause, run.interval);
-    run.due = now + run.pause;
-  }
-}
-
-Instant GpuMeter::next_deadline() const {
+std::optional<std::chrono::microseconds> GpuMeter::advance(Instant now) {
   Instant next = Instant::max();
-  for (const auto& [key, run] : runs_) next = std::min(next, run.due);
-  return next;
+  for (auto& [key, run] : runs_) {
+    if (run.due <= now) {
+      sample(run, now);
+      run.pause = std::min(2 * run.pause, run.interval);
+      run.due = now + run.pause;
+    }
+    next = std::min(next, run.due);
+  }
+  if (next == Instant::max()) return std::nullopt;
+  return std::chrono::ceil<std::chrono::microseconds>(next - now);
 }
 
 void GpuMeter::complete(pb::RunStatus& status, Instant now) {

@@ -5,6 +5,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <tuple>
 #include <vector>
 
@@ -16,13 +17,12 @@ namespace sluice {
 
 class GpuMeter {
  public:
-  // Does nothing for a run without GPUs, or one that is watched already.
-  void watch(const pb::Launch& launch, Instant now);
+  // False for a run without GPUs, or one that is watched already.
+  bool watch(const pb::Launch& launch, Instant now);
   void forget(const pb::RunId& run);
 
-  // Samples the runs that are due.
-  void advance(Instant now);
-  [[nodiscard]] Instant next_deadline() const;
+  // Samples the runs that are due. Gives the time until the next is, if any is left.
+  std::optional<std::chrono::microseconds> advance(Instant now);
 
   // Adds what has been seen so far to the usage in the status. A run that has an outcome is sampled no more.
   void complete(pb::RunStatus& status, Instant now);

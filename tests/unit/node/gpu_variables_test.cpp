@@ -62,6 +62,17 @@ TEST(GpuVariables, FollowTheBusAndNotTheFiles) {
   EXPECT_EQ(step.value("CUDA_DEVICE_ORDER"), "PCI_BUS_ID");
 }
 
+TEST(GpuVariables, CountAGpuThatTheNodeNeitherGivesOutNorHides) {
+  Step step;
+  for (int index = 0; index < 4; ++index) {
+    pb::Gres::Device& device = *step.launch.mutable_gpus(0)->mutable_devices(index);
+    device.set_bus_id(std::to_string(index));
+    device.set_number(index < 2 ? index : index + 1);
+  }
+  step.launch.mutable_confinement()->add_denied_devices();
+  EXPECT_EQ(step.value(kCudaVariable), "0,2,3");
+}
+
 TEST(GpuVariables, DoNotFilterAmdDevicesTwice) {
   const Step step{"/dev/dri/renderD12"};
   EXPECT_EQ(step.value(kRocmVariable), "1,2,3");
