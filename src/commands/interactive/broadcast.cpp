@@ -72,7 +72,7 @@ int broadcast(Console& console, const Broadcast& what) {
   if (const auto granted = await_grant(console, attendance, {.job_id = what.job}); !granted) return granted.error();
 
   pb::StepPlan plan;
-  plan.set_mpi(false);
+
   if (what.fan_out) plan.set_fan_out(*what.fan_out);
   pb::StepPlan::Component& component = add_component(plan, attendance.granted()->components(0).step());
   component.set_runs_own_command(true);

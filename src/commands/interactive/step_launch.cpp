@@ -49,7 +49,7 @@ Result<StepLaunch> StepLaunch::prepare(Console& console, std::span<const Compone
   }
   const Component& first = components.front();
   pb::StepPlan& plan = launch.plan_;
-  plan.set_mpi(first.mpi != "none");
+
   plan.set_unbuffered(first.unbuffered);
   launch.conduct_.survives_losses = first.job.spec.terms().survives_node_failure();
   // In a tree, a node that fails takes those below it along.
@@ -135,6 +135,10 @@ Result<> StepLaunch::direct_input() {
 Result<> StepLaunch::lay_out(const pb::Granted& granted) {
   const Component& first = components_.front();
   for (const pb::Granted::Component& component : granted.components()) add_component(plan_, component.step());
+  plan_.set_offers_pmix(first.mpi != "none");
+  // MPICH is a world of one without PMI, and then a task may run any number of its programs. A PMI socket serves only
+  // one.
+  plan_.set_offers_pmi(plan_.offers_pmix() && (task_count(plan_) > 1 || !first.mpi.empty()));
   plan_.set_mpi_name(format("sluice.{}.{:016x}", step_label(plan_.parts(0).run()), random_number()));
   output_.emplace(task_count(plan_), first.label && !plan_.has_terminal());
   for (std::size_t index = 0; index < components_.size(); ++index) {

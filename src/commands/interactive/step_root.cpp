@@ -171,6 +171,8 @@ void StepRoot::stop(std::optional<Seconds> grace, int signal, bool after_failure
   if (grace) message.mutable_stop()->set_grace(static_cast<std::uint32_t>(grace->count()));
   message.mutable_stop()->set_signal(static_cast<std::uint32_t>(signal));
   message.mutable_stop()->set_after_failure(after_failure);
+  if (after_failure && board_.highest_status() == 0)
+    message.mutable_stop()->set_exit_status(static_cast<std::uint32_t>(decided_status_.value_or(1)));
   branches_.broadcast(message);
 }
 

@@ -43,10 +43,12 @@ MpiServices::MpiServices(const StepPart& step, Processes& processes, MpiHandlers
 
 std::string MpiServices::variables(std::uint32_t rank) const {
   Variables variables;
-  variables.set("PMI_FD", kPmiDescriptor);
-  variables.set("PMI_RANK", rank);
-  variables.set("PMI_SIZE", pmi_.world_size());
-  variables.set("PMI_JOBID", pmi_.job_name());
+  if (step_.plan.offers_pmi()) {
+    variables.set("PMI_FD", kPmiDescriptor);
+    variables.set("PMI_RANK", rank);
+    variables.set("PMI_SIZE", pmi_.world_size());
+    variables.set("PMI_JOBID", pmi_.job_name());
+  }
   if (port_ == 0) return variables.take();
   // What PMIx_server_setup_fork would give, were the server running yet. Each release of the client reads its own URI.
   const std::string address = format("{}.{};tcp4://127.0.0.1:{}", pmix_server_name(step_.plan), step_.number, port_);
@@ -133,7 +135,7 @@ void MpiServices::take(const pb::Relay& message) {
 pb::Relay::Exit::Mpi MpiServices::end_task(std::uint32_t local, bool is_last) {
   // Its last words to either server may not have been read yet.
   server_link_.drain([this](const Parcel& parcel) { take_from_server(parcel); });
-  pmi_.end_task(local);
+  if (step_.plan.offers_pmi()) pmi_.end_task(local);
   if (is_last) {
     listener_.close();
     server_link_.close();

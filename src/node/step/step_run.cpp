@@ -14,6 +14,8 @@ namespace sluice {
 namespace {
 
 constexpr std::size_t kMostWatchers = 16;
+// Tasks that end together are reported together, and so share a line.
+constexpr std::chrono::milliseconds kExitGathering{20};
 // Far above what a srun that keeps to the protocol ever has on its way.
 constexpr std::size_t kMostHeldBytes = 16 * kMebibyte;
 
@@ -89,7 +91,7 @@ Result<TaskEnds> StepRun::open_streams(std::uint32_t rank) {
 
 Result<> StepRun::start_tasks() {
   const StepPart own = step();
-  if (plan_.mpi()) {
+  if (plan_.offers_pmix()) {
     mpi_.emplace(own, processes(),
                  MpiHandlers{.send = [this](const pb::Relay& message) { route(message); },
                              .note = [this](std::string_view text) { note(text); }});
@@ -102,7 +104,7 @@ Result<> StepRun::start_tasks() {
     TaskStart task{.place = {rank, static_cast<std::uint32_t>(streams_.size())},
                    .files_opened = files_opened ? &*files_opened : nullptr};
     TRY_ASSIGN(task.ends, open_streams(rank));
-    if (mpi_) {
+    if (mpi_ && plan_.offers_pmi()) {
       TRY_ASSIGN(task.pmi, mpi_->add_task(rank));
     }
     TRY_ASSIGN(const pid_t pid, processes().fork_task(task.place));
@@ -134,6 +136,7 @@ void StepRun::take_exit(const Processes::Exit& exit) {
   streams_[place.local].drain(sink_);
   streams_[place.local].close_input();
   pb::Relay::Exit& report = *exits_.mutable_exits()->add_exits();
+  exits_due_ = std::min(exits_due_, wall_clock() + kExitGathering);
   report.set_rank(place.rank);
   report.set_status(exit.status);
   if (exit.was_out_of_memory) report.set_was_out_of_memory(true);
@@ -204,6 +207,7 @@ void StepRun::take_from_above(const Parcel& parcel) {
   if (!message.has_stop()) return;
   const pb::Relay::Stop& stop = message.stop();
   const Seconds kill_wait{launch().control().kill_wait()};
+  count_status(W_EXITCODE(static_cast<int>(stop.exit_status() & UINT8_MAX), 0));
   if (stop.after_failure() && !is_terminating()) counts_statuses_ = false;
   terminate({.as = stop.after_failure() ? pb::Outcome::EXITED : pb::Outcome::STOPPED,
              .grace = stop.has_grace() ? std::min(Seconds{stop.grace()}, kill_wait) : kill_wait,
@@ -211,7 +215,8 @@ void StepRun::take_from_above(const Parcel& parcel) {
 }
 
 void StepRun::send_what_is_due() {
-  if (exits_.has_exits()) {
+  if (exits_.has_exits() && (tasks_.empty() || wall_clock() >= exits_due_)) {
+    exits_due_ = kNever;
     exits_.mutable_exits()->set_were_stopped(is_terminating());
     above_.link.send(exits_);
     for (Reader& watcher : watchers_) watcher.link.send(exits_);
@@ -262,6 +267,7 @@ void StepRun::watch(Poller& poller) {
   const bool was_sending = is_done_ && !has_sent_all();
   if (mpi_) mpi_->watch(poller, above_.link.backlog() < kMostHeldBytes);
   send_what_is_due();
+  poller.wake_at(exits_due_);
   watch_links(poller);
   // Each task has its turn at being first, so that a talkative one cannot keep the others from being heard.
   ++first_to_read_;

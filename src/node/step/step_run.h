@@ -69,7 +69,8 @@ class StepRun : public Run {
   std::deque<TaskStreams> streams_;  // By local number.
   std::map<pid_t, TaskPlace> tasks_;
   std::size_t first_to_read_ = 0;
-  pb::Relay exits_;  // Since the last turn.
+  pb::Relay exits_;  // Those that have yet to be reported.
+  Instant exits_due_ = kNever;
   const TaskStreams::Sink sink_ = [this](Lane lane, std::uint32_t rank, std::string_view data) {
     pass_output(lane, rank, data);
   };

@@ -33,7 +33,7 @@ std::vector<std::string> environment_of(const StepPart& step, TaskPlace place, s
   Variables defaults;
   defaults.set("TMPDIR", "/tmp");
   // Ranks that share a machine and think that they do not would give their shared memory the same names.
-  if (step.plan.parts_size() > 1 && step.plan.mpi() && !step.site.stand_in_folder.empty()) {
+  if (step.plan.parts_size() > 1 && step.plan.offers_pmix() && !step.site.stand_in_folder.empty()) {
     for (const auto* name : {"OMPI_MCA_btl_vader_backing_directory", "OMPI_MCA_btl_sm_backing_directory",
                              "OMPI_MCA_osc_sm_backing_directory", "OMPI_MCA_osc_rdma_backing_directory"})
       task.set(name, step.site.stand_in_folder);
