@@ -28,7 +28,9 @@ void Agents::take_report(Link* link, std::string_view frame) {
     return drop(link);
   }
   if (report.has_registration()) return take_registration(connection, report.registration());
-  cluster_.for_events().take_report(*connection.node, report);
+  if (report.has_status())
+    measurements_.take(cluster_.as_is().config().nodes[raw(*connection.node)].name(), report.status());
+  if (!report.status().has_usage()) cluster_.for_events().take_report(*connection.node, report);
 }
 
 void Agents::take_registration(Connection& connection, const pb::Registration& registration) {
@@ -67,6 +69,14 @@ void Agents::drop(Link* link) {
 void Agents::drop_all() {
   by_node_.clear();
   connections_.clear();
+}
+
+bool Agents::send_now(const std::string& node, const pb::Order& order) {
+  const Result<NodeId> id = cluster_.as_is().find_node(node);
+  const auto link = id ? by_node_.find(*id) : by_node_.end();
+  if (link == by_node_.end()) return false;
+  link->second->send(order);
+  return true;
 }
 
 void Agents::send(std::span<const NodeOrder> orders) {

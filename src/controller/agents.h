@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "controller/durable_cluster.h"
+#include "controller/measurements.h"
 #include "daemon/link.h"
 
 namespace sluice {
@@ -23,6 +24,7 @@ class Agents {
   void send(std::span<const NodeOrder> orders);
   // Makes every agent register again.
   void drop_all();
+  Measurements& measurements() { return measurements_; }
 
  private:
   struct Connection {
@@ -33,12 +35,14 @@ class Agents {
   void take_report(Link* link, std::string_view frame);
   void take_registration(Connection& connection, const pb::Registration& registration);
   void drop(Link* link);
+  bool send_now(const std::string& node, const pb::Order& order);
 
   EventLoop& loop_;
   DurableCluster& cluster_;
   std::function<void()> on_change_;
   std::map<Link*, Connection> connections_;
   std::map<NodeId, Link*> by_node_;
+  Measurements measurements_{loop_, std::bind_front(&Agents::send_now, this)};
 };
 
 }  // namespace sluice

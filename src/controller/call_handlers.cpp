@@ -6,6 +6,7 @@
 #include "controller/calls.h"
 #include "daemon/log.h"
 #include "daemon/presence.h"
+#include "model/listed_steps.h"
 #include "model/messages.h"
 #include "store/history.h"
 
@@ -145,9 +146,38 @@ Calls::Answer Calls::list_jobs(Request& request) {
     return std::nullopt;
   }
   TRY_ASSIGN(std::vector<JobSnapshot> jobs, cluster_.settled().snapshot_jobs(caller, query));
+  if (query.measure()) return list_measured(request, std::move(context), std::move(jobs));
   if (const auto link = callers_.take(request.id))
     listings_.send_queue(*link, std::move(query), std::move(context), std::move(jobs));
   return std::nullopt;
+}
+
+Calls::Answer Calls::list_measured(Request& request, ListingContext context, std::vector<JobSnapshot> jobs) {
+  pb::ListJobs& query = *request.call.mutable_list_jobs();
+  const auto is_own = [&](const JobSnapshot& each) { return request.caller.acts_for(*each.job->owner); };
+  if (!std::ranges::all_of(jobs, is_own))
+    return refuse(message::kAccessDenied, "only a job's owner and operators may measure it");
+  choose_steps(query, jobs);
+
+  Measurements::Done list = [this, id = request.id, query = std::move(query),
+                             context = std::move(context)](std::vector<JobSnapshot> measured) {
+    if (const auto link = callers_.take(id)) listings_.send_queue(*link, query, context, std::move(measured));
+  };
+  // A node hears of a step only once that is stored.
+  cluster_.when_durable([this, jobs = std::move(jobs), list = std::move(list)](const Result<>& /*stored*/) {
+    measurements_.measure(jobs, list);
+  });
+  return std::nullopt;
+}
+
+Calls::Answer Calls::get_statistics(Request& request) {
+  const bool resets = request.call.get_statistics().reset();
+  if (resets && !request.caller.is_operator())
+    return refuse(message::kAccessDenied, "only an operator may reset the counts");
+  pb::Reply reply;
+  *reply.mutable_statistics() = cluster_.settled().statistics(resets);
+  reply.mutable_statistics()->set_threads(static_cast<std::uint32_t>(listings_.thread_count()) + 1);
+  return reply;
 }
 
 Calls::Answer Calls::get_script(Request& request) {
@@ -215,6 +245,7 @@ Calls::Answer Calls::manage_accounts(Request& request) {
   pb::Reply reply;
   TRY_ASSIGN(*reply.mutable_accounts(),
              cluster_.for_events().manage_accounts(request.caller, request.call.manage_accounts()));
+  reply.mutable_accounts()->set_caller(request.caller.user);
   return reply;
 }
 

@@ -5,25 +5,31 @@
 #include "base/text.h"
 
 namespace sluice {
+namespace {
 
-void CallTimes::add(std::uint32_t kind, std::string_view name, const Caller& caller, std::uint64_t microseconds) {
-  pb::Statistics::Timing& of_kind = by_kind_[kind];
-  if (!of_kind.has_id()) {
+using Timing = pb::Statistics::Timing;
+
+Timing& timing_of(google::protobuf::RepeatedPtrField<Timing>& timings, std::uint32_t id) {
+  const auto known = std::ranges::find(timings, id, &Timing::id);
+  Timing& timing = known != timings.end() ? *known : *timings.Add();
+  timing.set_id(id);
+  return timing;
+}
+
+}  // namespace
+
+void count_call(pb::Statistics& counts, std::uint32_t kind, std::string_view name, const Caller& caller,
+                std::uint64_t microseconds) {
+  Timing& of_kind = timing_of(*counts.mutable_calls(), kind);
+  if (!of_kind.has_name()) {
     // Tools take a name to be one word.
-    of_kind.set_id(kind);
     of_kind.set_name("REQUEST_" + to_upper(name));
     std::ranges::replace(*of_kind.mutable_name(), ' ', '_');
   }
-  pb::Statistics::Timing& of_caller = by_uid_[caller.uid];
-  of_caller.set_id(caller.uid);
+  Timing& of_caller = timing_of(*counts.mutable_callers(), caller.uid);
   of_caller.set_name(caller.user);
   add_to_timing(of_kind, microseconds);
   add_to_timing(of_caller, microseconds);
-}
-
-void CallTimes::report(pb::Statistics& counts) const {
-  for (const auto& [kind, timing] : by_kind_) *counts.add_calls() = timing;
-  for (const auto& [uid, timing] : by_uid_) *counts.add_callers() = timing;
 }
 
 }  // namespace sluice

@@ -3,7 +3,6 @@
 
 #include <chrono>
 #include <cstdint>
-#include <map>
 #include <string_view>
 
 #include "core/caller.h"
@@ -16,14 +15,7 @@ inline std::uint64_t microseconds_since(std::chrono::steady_clock::time_point st
   return static_cast<std::uint64_t>(taken.count());
 }
 
-class CallTimes {
- public:
-  void add(std::uint32_t kind, std::string_view name, const Caller& caller, std::uint64_t microseconds);
-  void report(pb::Statistics& counts) const;
-
- private:
-  std::map<std::uint32_t, pb::Statistics::Timing> by_kind_;
-  std::map<std::uint32_t, pb::Statistics::Timing> by_uid_;
-};
+void count_call(pb::Statistics& counts, std::uint32_t kind, std::string_view name, const Caller& caller,
+                std::uint64_t microseconds);
 
 }  // namespace sluice

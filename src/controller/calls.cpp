@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 
+#include "controller/call_times.h"
 #include "daemon/log.h"
 #include "model/messages.h"
 
@@ -34,6 +35,7 @@ const Calls::Rule* Calls::rule_for(const pb::Call& call) {
       {pb::Call::kGetScript, "get script", kNone, &Calls::get_script},
       {pb::Call::kGetCluster, "get cluster", kNone, &Calls::get_cluster},
       {pb::Call::kUpdateNodes, "update nodes", kAdministrator, &Calls::update_nodes, true},
+      {pb::Call::kGetStatistics, "get statistics", kNone, &Calls::get_statistics},
       {pb::Call::kGetConfig, "get config", kNone, &Calls::get_config},
       {pb::Call::kReconfigure, "reconfigure", kAdministrator, &Calls::reconfigure},
       {pb::Call::kManageAccounts, "manage accounts", kNone, &Calls::manage_accounts, true},
@@ -43,10 +45,11 @@ const Calls::Rule* Calls::rule_for(const pb::Call& call) {
   return rule == kRules.end() ? nullptr : rule;
 }
 
-Calls::Calls(EventLoop& loop, DurableCluster& cluster, Database reader, std::string store_path,
-             ConfigLoader load_config)
+Calls::Calls(EventLoop& loop, DurableCluster& cluster, Measurements& measurements, Database reader,
+             std::string store_path, ConfigLoader load_config)
     : loop_{loop},
       cluster_{cluster},
+      measurements_{measurements},
       reader_{std::move(reader)},
       load_config_{std::move(load_config)},
       callers_{loop,
@@ -94,7 +97,10 @@ void Calls::dispatch(Request& request, const Rule& rule) {
       rule.changes && (!request.call.has_manage_accounts() || is_change(request.call.manage_accounts()));
   if (Result<> writable = cluster_.check_writable(); changes && !writable)
     return callers_.answer(request.id, Failure{writable.error()});
+  const auto start = std::chrono::steady_clock::now();
   Answer answer = (this->*rule.handle)(request);
+  count_call(cluster_.counts(), static_cast<std::uint32_t>(rule.kind), rule.name, request.caller,
+             microseconds_since(start));
   if (answer && !*answer) return;
   Result<pb::Reply> reply = answer ? Result<pb::Reply>{std::move(**answer)} : Failure{std::move(answer.error())};
   if (!changes) return callers_.answer(request.id, reply);

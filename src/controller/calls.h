@@ -11,6 +11,7 @@
 #include "controller/callers.h"
 #include "controller/durable_cluster.h"
 #include "controller/listings.h"
+#include "controller/measurements.h"
 #include "daemon/users.h"
 
 namespace sluice {
@@ -19,7 +20,8 @@ using ConfigLoader = std::function<Result<std::shared_ptr<const Config>>()>;
 
 class Calls {
  public:
-  Calls(EventLoop& loop, DurableCluster& cluster, Database reader, std::string store_path, ConfigLoader load_config);
+  Calls(EventLoop& loop, DurableCluster& cluster, Measurements& measurements, Database reader, std::string store_path,
+        ConfigLoader load_config);
 
   void accept(Descriptor socket) { callers_.accept(std::move(socket)); }
 
@@ -46,6 +48,7 @@ class Calls {
   void end_registration_grace();
 
   Result<pb::Reply> admit_job(const Caller& caller, pb::Submit call);
+  Answer list_measured(Request& request, ListingContext context, std::vector<JobSnapshot> jobs);
 
   Answer ping(Request& request);
   Answer submit(Request& request);
@@ -58,6 +61,7 @@ class Calls {
   Answer get_script(Request& request);
   Answer get_cluster(Request& request);
   Answer update_nodes(Request& request);
+  Answer get_statistics(Request& request);
   Answer get_config(Request& request);
   Answer reconfigure(Request& request);
   Answer manage_accounts(Request& request);
@@ -65,6 +69,7 @@ class Calls {
 
   EventLoop& loop_;
   DurableCluster& cluster_;
+  Measurements& measurements_;
   Database reader_;
   ConfigLoader load_config_;
   Time started_ = to_time(wall_clock());

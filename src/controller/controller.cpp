@@ -50,7 +50,7 @@ class Controller {
                   .on_reload = [this] { begin_afresh(); },
                   .on_fatal = [this](const Error& error) { stop(Failure{error}); }}},
         agents_{loop_, cluster_, [this] { calls_.check_conditions(); }},
-        calls_{loop_, cluster_, std::move(reader), options.folder.store(), options.load_config},
+        calls_{loop_, cluster_, agents_.measurements(), std::move(reader), options.folder.store(), options.load_config},
         mailer_{loop_, program_environment(options.folder, prefix)} {}
 
   Result<> run(std::shared_ptr<const Config> config) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "controller/call_times.h"
 #include "daemon/log.h"
 
 namespace sluice {
@@ -44,8 +45,15 @@ Cluster& DurableCluster::for_events() {
 }
 
 Cluster& DurableCluster::settled() {
-  for_events().settle();
+  for_events();
+  settle();
   return *cluster_;
+}
+
+void DurableCluster::settle() {
+  const auto start = std::chrono::steady_clock::now();
+  cluster_->settle();
+  add_to_timing(*counts().mutable_passes(), microseconds_since(start));
 }
 
 Result<> DurableCluster::check_writable() const {
@@ -90,7 +98,7 @@ void DurableCluster::begin_commit() {
     batch.receipts.emplace_back();
   } else {
     cluster_->set_time(wall_clock());
-    cluster_->settle();
+    settle();
     handlers_.on_settled(*cluster_);
     batch.effects = cluster_->take_effects();
   }

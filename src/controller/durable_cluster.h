@@ -37,6 +37,7 @@ class DurableCluster {
   // With the consequences of all events so far.
   Cluster& settled();
   [[nodiscard]] const Cluster& as_is() const { return *cluster_; }
+  pb::Statistics& counts() { return cluster_->counts(); }
 
   // Refuses while the store cannot be written.
   [[nodiscard]] Result<> check_writable() const;
@@ -51,6 +52,7 @@ class DurableCluster {
 
  private:
   void schedule();
+  void settle();
   void advance();
   void begin_commit();
   void finish_commit();

@@ -25,6 +25,8 @@ class Listings {
   void send_queue(Link& link, pb::ListJobs query, ListingContext context, std::vector<JobSnapshot> jobs);
   void send_history(Link& link, pb::ListJobs query, ListingContext context);
 
+  [[nodiscard]] std::size_t thread_count() const { return workers_.size(); }
+
  private:
   using Work = std::function<Result<>(const RowSink&)>;
   struct Worker {

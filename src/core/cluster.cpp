@@ -11,6 +11,7 @@
 #include "core/state.h"
 #include "core/steps.h"
 #include "core/submission.h"
+#include "core/tally.h"
 #include "model/messages.h"
 
 namespace sluice {
@@ -62,6 +63,7 @@ void Cluster::settle() {
     for (Start& decided : state_->scheduler.pass(now_)) start(*state_, std::move(decided));
   } while (!state_->to_review.empty());
   forget_old_jobs(*state_);
+  add_to_timing(*state_->counts.mutable_plans(), state_->scheduler.plan_count());
 }
 
 std::optional<Instant> Cluster::next_wake() const {
@@ -182,6 +184,23 @@ Result<std::optional<std::uint32_t>> Cluster::exit_status(const Caller& caller, 
   }
   if (!job || job->is_in_array()) return refuse(message::kBadJobId);
   return job->has_ended() ? std::optional{job->wait_status()} : std::nullopt;
+}
+
+pb::Statistics& Cluster::counts() { return state_->counts; }
+
+pb::Statistics Cluster::statistics(bool then_reset) {
+  State& state = *state_;
+  pb::Statistics counts = state.counts;
+  counts.set_running(state.bookings.size());
+  counts.set_pending(state.jobs.unfinished().size() - state.bookings.size());
+  for (const NodeState& node : state.nodes)
+    counts.set_undelivered_orders(counts.undelivered_orders() + node.undelivered.size());
+  if (then_reset) {
+    state.counts.Clear();
+    state.counts.set_since(epoch_seconds(state.now));
+    state.counts.set_ever_backfilled(counts.ever_backfilled());
+  }
+  return counts;
 }
 
 bool Cluster::all_nodes_respond() const { return state_->missing_nodes == 0; }

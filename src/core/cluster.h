@@ -16,6 +16,7 @@
 #include "model/calls.pb.h"
 #include "model/config.h"
 #include "model/listing.pb.h"
+#include "model/statistics.pb.h"
 #include "model/step_calls.pb.h"
 
 namespace sluice {
@@ -82,6 +83,10 @@ class Cluster {
   Result<std::string> script_digest(const Caller& caller, const pb::JobRef& ref);
   // Empty while the job, or any task of the array, has not ended.
   Result<std::optional<std::uint32_t>> exit_status(const Caller& caller, JobId id);
+  // What has been counted, with how things stand.
+  pb::Statistics statistics(bool then_reset);
+  // For the controller to add its times to.
+  pb::Statistics& counts();
   [[nodiscard]] bool all_nodes_respond() const;
   [[nodiscard]] bool has_jobs_on_responding_nodes() const;
 

@@ -66,6 +66,9 @@ Result<> cancel(const Command& command, Job job) {
   const pb::Run& run = job.record.run();
   const bool is_ending = run.stopping_as() == pb::JOB_CANCELLED || (run.awaits_steps() && !run.has_stopping_as());
   if (is_ending && !at_once) return refuse(message::kAlreadyDone);
+  if (job.is_pending() && job.het_leader() != job.id() && components_of(state, job).front()->is_pending()) {
+    return refuse(message::kNotWholeHetJob, format("cancel all of job {}", raw(job.het_leader())));
+  }
   job.record.set_cancelled_by(command.caller.uid);
   if (job.is_pending()) {
     finish(state, std::move(job), pb::JOB_CANCELLED);
@@ -238,7 +241,8 @@ void add_refusal(pb::JobsChanged& answer, std::string job, const Error& error) {
   *refusal.mutable_problem() = to_problem(error);
 }
 
-// An array's tasks are seldom all in one state, so those in the wrong one are refused only if all are.
+// Tasks or components are seldom all in one state, nor all have the step that is named, so those that do not fit are
+// refused only if all are.
 void apply_to_all(const Command& command, const VerbRule& rule, const std::vector<Selected>& jobs,
                   pb::JobsChanged& answer) {
   std::vector<std::pair<const Selected*, Error>> refused;
@@ -248,7 +252,8 @@ void apply_to_all(const Command& command, const VerbRule& rule, const std::vecto
     if (result && command.call.list_changed()) answer.add_changed(label_of(selected));
   }
   for (const auto& [selected, error] : refused) {
-    const bool is_about_state = error.message == rule.if_ended || error.message == message::kJobPending;
+    const bool is_about_state =
+        error.message == rule.if_ended || error.message == message::kJobPending || error.message == message::kBadJobId;
     if (!is_about_state || refused.size() == jobs.size()) add_refusal(answer, label_of(*selected), error);
   }
 }

@@ -4,6 +4,7 @@
 
 #include "core/arrays.h"
 #include "core/dependencies.h"
+#include "core/het_jobs.h"
 #include "core/launch.h"
 #include "core/mail.h"
 #include "core/shares.h"
@@ -27,6 +28,7 @@ void leave_queue(State& state, const Job& job) {
 }
 
 void review_pending(State& state, const Job& job) {
+  if (job.record.has_het() && !keep_in_step(state, job)) return;
   if (state.now > latest_start(job)) return finish(state, job, pb::JOB_DEADLINE, pb::REASON_DEADLINE);
   if (split_by_counterparts(state, job)) return;
 
@@ -237,6 +239,7 @@ void finish(State& state, Job job, pb::JobState final_state, pb::Reason reason) 
     state.effects.endings.push_back({ended->id(), ended->wait_status()});
   }
   mail_ending(state, *ended);
+  review_components(state, *ended);
   wake_dependents(state, *ended);
 }
 

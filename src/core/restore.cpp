@@ -116,6 +116,7 @@ Result<Cluster> Cluster::restore(std::shared_ptr<const Config> config, std::stri
   TRY_ASSIGN(Accounts accounts, restore_accounts(*config, std::move(owner), stored));
   auto state = std::make_unique<State>(*config, std::move(accounts));
   state->now = to_time(now);
+  state->counts.set_since(epoch_seconds(state->now));
   state->nodes_expected_until = state->now + kRegistrationTime;
   if (const auto counter = stored.records.find(kJobCounterKey); counter != stored.records.end()) {
     const auto number = parse_number<std::uint64_t>(counter->second);

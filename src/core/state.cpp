@@ -1,6 +1,7 @@
 #include "core/state.h"
 
 #include "core/shares.h"
+#include "core/tally.h"
 
 namespace sluice {
 namespace {
@@ -41,6 +42,7 @@ void State::adopt(const JobPtr& job) {
 
 JobPtr State::save(Job job) {
   JobPtr saved = std::make_shared<const Job>(std::move(job));
+  count_change(counts, jobs.find(saved->id()).get(), *saved);
   adopt(saved);
   effects.changes.jobs[key_of(*saved)] = saved;
   if (!saved->is_pending()) stirs.push_back({saved->het_leader()});

@@ -16,6 +16,7 @@
 #include "core/job_table.h"
 #include "core/review_list.h"
 #include "model/config.h"
+#include "model/statistics.pb.h"
 #include "schedule/scheduler.h"
 
 namespace sluice {
@@ -59,6 +60,7 @@ struct State {
   const Config& config;
   Time now;
   Effects effects;
+  pb::Statistics counts;
 
   Accounts accounts;
   std::vector<NodeState> nodes;

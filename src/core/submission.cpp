@@ -218,6 +218,7 @@ Result<pb::Submitted> submit(State& state, const Caller& caller, pb::Submit call
     details.set_script_digest(script);
     details.set_environment_digest(environment);
     job.packed_details = std::make_shared<const std::string>(details.SerializeAsString());
+    state.counts.set_submitted(state.counts.submitted() + (array ? array->indices.size() : 1));
     if (array) begin_array(state, job, *std::exchange(array, std::nullopt));
     state.to_review.add(state.save(std::move(job))->id());
   }

@@ -38,6 +38,7 @@ class Scheduler {
   Inventory& inventory() { return inventory_; }
   [[nodiscard]] const Inventory& inventory() const { return inventory_; }
   [[nodiscard]] const Ledger& ledger() const { return ledger_; }
+  [[nodiscard]] std::size_t plan_count() const { return plans_.all().size(); }
 
   void set_available(NodeId node, bool available);
   void adjust_node(NodeId node, const pb::NodeStatus& status);
