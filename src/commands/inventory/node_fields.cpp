@@ -55,7 +55,12 @@ Value reserved_cores(const Node& node) {
   return spec.reserved_cpus() / std::max(spec.cpus() / (spec.sockets() * spec.cores_per_socket()), 1U);
 }
 
-Value used_gres(const Node& node) { return used_gres_text(*node.view); }
+// In a cluster that counts GPUs, a node with none says so, and exporters expect the word.
+Value used_gres(const Node& node) {
+  std::string text = used_gres_text(*node.view);
+  if (text.empty() && std::ranges::count(node.cluster->tracked_gres(), "gpu") > 0) text = "gpu:0";
+  return text;
+}
 
 // A line of sinfo's that has no nodes has no state either.
 template <std::string (NodeCondition::*words)() const>

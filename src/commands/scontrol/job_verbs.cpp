@@ -1,6 +1,8 @@
 // The verbs that act on jobs, but for update.
 #include <fcntl.h>
 
+#include <csignal>
+
 #include "base/files.h"
 #include "commands/job_list.h"
 #include "commands/scontrol/session.h"
@@ -72,6 +74,8 @@ int requeue_with(const Session& session, ChangeJobs::Verb verb, Words words) {
     change.mutable_filter()->add_states(pb::JOB_SUSPENDED);
     words = words.subspan(1);
   }
+  // A job that requeues itself is sent SIGTERM as the answer leaves, and tools take our death for a failure.
+  if (environment_variable("SLURM_JOB_ID")) static_cast<void>(std::signal(SIGTERM, SIG_IGN));
   return apply_verb(session, change, words);
 }
 
