@@ -37,6 +37,10 @@ struct Counts {
   std::uint32_t tasks_per_node = UINT32_MAX;
 };
 
+Distribution distribution_of(const pb::StepRequest& asked) {
+  return parse_distribution(asked.step().binding().distribution()).value_or(Distribution{});
+}
+
 Result<std::vector<std::string>> names_in(const std::string& list) {
   if (list.empty()) return std::vector<std::string>{};
   Result<std::vector<std::string>> names = expand_hosts(list);
@@ -101,6 +105,8 @@ Result<Counts> counts_for(const Job& job, const pb::StepRequest& asked, Candidat
                                                           : SIZE_MAX;
     counts.least_nodes = counts.wanted_nodes = std::max(std::min(usual, candidates.size()), required);
     counts.most_nodes = asked.inherited_nodes() > 0 ? counts.wanted_nodes : candidates.size();
+    if (counts.tasks > 0 && distribution_of(asked).packs.value_or(false))
+      counts.least_nodes = counts.wanted_nodes = std::max<std::size_t>(required, 1);
   }
   if (counts.tasks > 0) {
     for (std::size_t* nodes : {&counts.least_nodes, &counts.wanted_nodes, &counts.most_nodes})
@@ -228,8 +234,7 @@ class Placer {
 
   // Round the nodes, a hand at a time: first as far as each has CPUs, and with --overcommit then beyond.
   void deal_tasks(Candidates& chosen) const {
-    const Distribution distribution =
-        parse_distribution(asked_.step().binding().distribution()).value_or(Distribution{});
+    const Distribution distribution = distribution_of(asked_);
     const std::uint64_t hand = distribution.packs.value_or(false) ? UINT32_MAX : std::max(distribution.plane_size, 1U);
     std::uint64_t left = counts_.tasks;
     for (Candidate& each : chosen) {

@@ -16,6 +16,7 @@ TEST(Crashes, NoJobIsLostOrRunTwiceAndTheStoreEqualsMemory) {
   const std::uint32_t first = setting("SLUICE_FIRST_SEED", 1);
   const std::uint32_t seeds = setting("SLUICE_SEEDS", environment_variable("SLUICE_TEST_FULL") ? 2000 : 40);
   std::size_t runs = 0;
+  std::size_t steps = 0;
   for (std::uint32_t seed = first; seed < first + seeds; ++seed) {
     int step = 0;
     try {
@@ -28,10 +29,12 @@ TEST(Crashes, NoJobIsLostOrRunTwiceAndTheStoreEqualsMemory) {
       world.wind_down();
       world.check_all_is_done();
       runs += world.runs_started();
+      steps += world.steps_started();
     } catch (const std::exception& broken) {
       ADD_FAILURE() << "seed " << seed << ", step " << step << ": " << broken.what();
     }
   }
+  EXPECT_GT(steps, 10 * seeds) << "too few steps ran for the test to mean much";
   EXPECT_GT(runs, 20 * seeds) << "too little ran for the test to mean much";
 }
 

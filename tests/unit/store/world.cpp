@@ -14,8 +14,9 @@ DefMemPerCPU=100
 MinJobAge=120
 RequeueExit=3
 Licenses=solver:2
+GresTypes=gpu
 NodeName=n[1-2] CPUs=4 RealMemory=1000 Features=thin
-NodeName=n3 Sockets=1 CoresPerSocket=4 ThreadsPerCore=2 RealMemory=4000 Features=fat Weight=5
+NodeName=n3 Sockets=1 CoresPerSocket=4 ThreadsPerCore=2 RealMemory=4000 Features=fat Weight=5 Gres=gpu:2
 PartitionName=all Nodes=ALL Default=YES DefaultTime=10
 PartitionName=quick Nodes=n[2-3] MaxTime=30 PriorityTier=2
 )";
@@ -53,6 +54,7 @@ std::string World::any_options() {
                                    "--mem=700",
                                    "--mem=0",
                                    "-C fat",
+                                   "--gpus=2",
                                    "-w n2",
                                    "-L solver",
                                    "-L solver:2",
@@ -114,11 +116,13 @@ void World::pass_time(Seconds time) { cluster_->set_time(now_ += time); }
 
 void World::commit(bool then_crash) {
   cluster_->settle();
+  hear_attendants();
   const Effects effects = cluster_->take_effects();
   must(store_.write(effects.changes, {}, to_time(now_)));
   check_store();
   if (then_crash) return crash();
   acknowledged_.merge(unacknowledged_);
+  for (Attendant& each : attendants_) each.as_told = each.call;
   for (const auto& [id, order] : effects.orders) {
     if (nodes_[raw(id)].is_linked) nodes_[raw(id)].orders.push_back(order);
   }
@@ -129,6 +133,7 @@ void World::crash() {
   for (Node& node : nodes_) unlink(node);
   cluster_.reset();
   cluster_.emplace(restored());
+  reconnect_attendants();
 }
 
 // A stream delivers some beginning of what was sent, and nothing after a gap.
@@ -162,12 +167,14 @@ void World::deliver_order(Node& node) {
   const pb::RunId& named = order.has_launch()   ? order.launch().control().run()
                            : order.has_forget() ? order.forget()
                                                 : order.control().run();
-  const RunId id{named.job(), named.number()};
+  const RunId id{named.job(), named.number(), named.has_step() ? std::optional{named.step()} : std::nullopt};
   if (order.has_forget()) node.runs.erase(id);
   if (order.control().stop() && node.runs.contains(id)) end_run(node, node.runs[id], pb::Outcome::STOPPED, 0);
   if (!order.has_launch() || node.runs.contains(id)) return;
-  if (!started_.insert(id).second)
-    throw std::runtime_error{format("run {} of job {} was started twice", id.second, id.first)};
+  // A step's launch only lets srun start its tasks, and may be repeated.
+  if (named.has_step()) steps_started_.insert(id);
+  require(named.has_step() || started_.insert(id).second, "run {} of job {} was started twice", named.number(),
+          named.job());
   *node.runs[id].mutable_run() = named;
 }
 
@@ -209,8 +216,11 @@ void World::step() {
       {25, [&] { deliver_order(node); }},
       {12, [&] { deliver_report(id); }},
       {12, exit},
+      {12, [&] { add_attendant(); }},
+      {2, [&] { dismiss_attendant(); }},
+      {1, [&] { abandon_unheld_jobs(); }},
   };
-  std::uint32_t draw = below(100);
+  std::uint32_t draw = below(115);
   for (const auto& [weight, event] : events) {
     if (draw < weight) return event();
     draw -= weight;
@@ -223,7 +233,7 @@ void World::wind_down() {
   restore_nodes.set_change(pb::UpdateNodes::IDLE);
   must(cluster_->update_nodes(administrator(), restore_nodes));
 
-  for (int round = 0; round < 200 && !all_jobs(*cluster_).empty(); ++round) {
+  for (int round = 0; round < 400 && !all_jobs(*cluster_).empty(); ++round) {
     for (const JobSnapshot& each : all_jobs(*cluster_)) {
       // What can never run by itself, an administrator would deal with.
       const bool is_stuck = each.reason == pb::REASON_DEPENDENCY_NEVER_SATISFIED ||
@@ -242,6 +252,7 @@ void World::wind_down() {
       for (auto& [run, status] : node.runs) end_run(node, status, pb::Outcome::EXITED, 0);
       while (!node.reports.empty()) deliver_report(NodeId{index});
     }
+    abandon_unheld_jobs();
     pass_time(30s);
     commit(false);
     check_allocations();

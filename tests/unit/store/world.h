@@ -9,11 +9,17 @@
 #include <optional>
 #include <random>
 #include <set>
+#include <stdexcept>
 
 #include "store/store.h"
 #include "support/requests.h"
 
 namespace sluice::testing {
+
+template <class... Args>
+void require(bool holds, fmt::format_string<Args...> pattern, Args&&... arguments) {
+  if (!holds) throw std::runtime_error{format(pattern, std::forward<Args>(arguments)...)};
+}
 
 class World {
  public:
@@ -29,9 +35,10 @@ class World {
   void check_all_is_done();
 
   [[nodiscard]] std::size_t runs_started() const { return started_.size(); }
+  [[nodiscard]] std::size_t steps_started() const { return steps_started_.size(); }
 
  private:
-  using RunId = std::pair<std::uint32_t, std::uint32_t>;
+  using RunId = std::tuple<std::uint32_t, std::uint32_t, std::optional<std::uint32_t>>;
   struct Node {
     bool is_linked = false;
     std::uint64_t spool_id = 1;
@@ -39,6 +46,22 @@ class World {
     std::deque<pb::Order> orders;    // On their way to it.
     std::deque<pb::Report> reports;  // On their way from it.
   };
+
+  struct Attendant {
+    Caller caller;
+    pb::Attend call;
+    std::optional<pb::Attend> as_told;
+    bool was_heard = false;
+  };
+
+  // In world_steps.cpp.
+  void add_attendant();
+  void dismiss_attendant();
+  void hear_attendants();
+  void reconnect_attendants();
+  void abandon_unheld_jobs();
+  // Gives the running steps, serialised.
+  static std::string check_steps(Cluster& cluster);
 
   std::uint32_t below(std::size_t limit) { return static_cast<std::uint32_t>(random_() % limit); }
   std::string any_job();
@@ -70,6 +93,8 @@ class World {
   std::map<std::uint32_t, std::uint32_t> unacknowledged_;
   std::map<std::uint32_t, std::uint32_t> acknowledged_;
   std::set<RunId> started_;
+  std::set<RunId> steps_started_;
+  std::vector<Attendant> attendants_;
 };
 
 }  // namespace sluice::testing

@@ -8,11 +8,6 @@
 namespace sluice::testing {
 namespace {
 
-template <class... Args>
-void require(bool holds, fmt::format_string<Args...> pattern, Args&&... arguments) {
-  if (!holds) throw std::runtime_error{format(pattern, std::forward<Args>(arguments)...)};
-}
-
 std::map<std::uint32_t, std::string> contents_of(const std::vector<JobSnapshot>& jobs) {
   std::map<std::uint32_t, std::string> contents;
   for (const JobSnapshot& each : jobs) contents[each.job->record.id()] = to_stored(*each.job).SerializeAsString();
@@ -42,8 +37,9 @@ void World::check_allocations() {
   cluster_->settle();
   std::map<std::string, std::pair<std::uint32_t, std::uint64_t>> used;
   std::uint32_t licenses = 0;
-  for (const auto& [job, reason, forecast, unavailable_nodes] : all_jobs(*cluster_)) {
-    require(!job->is_pending() || reason != pb::REASON_NONE, "job {} waits for no reason", job->label());
+  for (const JobSnapshot& each : all_jobs(*cluster_)) {
+    const JobPtr& job = each.job;
+    require(!job->is_pending() || each.reason != pb::REASON_NONE, "job {} waits for no reason", job->label());
     if (!job->is_on_nodes()) continue;
     require(!job->record.has_dependencies(), "job {} runs before its dependencies are met", job->label());
     for (const pb::Share& share : job->record.run().shares()) {
@@ -67,12 +63,14 @@ void World::check_store() {
   reloaded.set_time(now_);
   const std::vector<JobSnapshot> live = all_jobs(*cluster_);
   const auto live_contents = contents_of(live);
+  const std::string stored_steps = check_steps(reloaded);
   auto reloaded_contents = contents_of(all_jobs(reloaded));
   // One that has just been forgotten is loaded, to be forgotten again at once.
   reloaded.settle();
   const auto after_settling = contents_of(all_jobs(reloaded));
   std::erase_if(reloaded_contents, [&](const auto& entry) { return !after_settling.contains(entry.first); });
   require(reloaded_contents == live_contents, "the reloaded jobs differ from the live ones");
+  require(check_steps(*cluster_) == stored_steps, "the reloaded steps differ from the live ones");
   require(holdings_of(reloaded) == holdings_of(*cluster_), "the reloaded nodes differ from the live ones");
 
   for (const JobSnapshot& each : live) {
@@ -99,6 +97,8 @@ void World::check_all_is_done() {
             reason_name(each.reason), describe(each.job->record.dependencies()));
   }
   const StoredState stored = must(store_.load(kNever));
+  require(attendants_.empty(), "an srun or salloc is left waiting");
+  require(stored.steps.empty(), "the store has steps that have not ended");
   require(stored.jobs.empty(), "the store has jobs that have not ended");
   require(stored.content_digests.empty(), "scripts or environments are left in the store");
   require(
