@@ -165,18 +165,22 @@ Result<> charge_jobs(std::vector<Branch>& tree) {
   period.set_to(epoch_seconds(now));
   period.set_every_run(true);
   period.set_truncate(true);
-  for (const auto* field : {"Account", "User", "Partition", "AllocCPUS", "RunSeconds", "TimeLeft", "JobState"})
-    query.want(field);
-  return query.fetch([](std::string_view) {},
-                     [&](Cells job) {
-                       const std::int64_t cpus = job[3].number;
-                       const bool has_time_left = job[6].text == "RUNNING" && Seconds{job[5].number} < kUnlimited;
-                       for (Branch* branch = find(job[0].text, job[1].text, job[2].text); branch != nullptr;
-                            branch = branch->parent) {
-                         branch->used += cpus * job[4].number;
-                         if (has_time_left) branch->booked += cpus * job[5].number;
-                       }
-                     });
+  const std::size_t account = query.want("Account");
+  const std::size_t user = query.want("User");
+  const std::size_t partition = query.want("Partition");
+  const std::size_t cpus = query.want("AllocCPUS");
+  const std::size_t elapsed = query.want("RunSeconds");
+  const std::size_t left = query.want("TimeLeft");
+  const std::size_t state = query.want("JobState");
+  const auto charge = [&](Cells job) {
+    const bool has_time_left = job[state].text == "RUNNING" && Seconds{job[left].number} < kUnlimited;
+    Branch* branch = find(job[account].text, job[user].text, job[partition].text);
+    for (; branch != nullptr; branch = branch->parent) {
+      branch->used += job[cpus].number * job[elapsed].number;
+      if (has_time_left) branch->booked += job[cpus].number * job[left].number;
+    }
+  };
+  return query.fetch([](std::string_view) {}, charge);
 }
 
 bool is_shown(const Branch& branch, const Settings& settings, std::string_view caller) {

@@ -10,7 +10,7 @@
 namespace sluice {
 namespace {
 
-// Those of a job's variables that are given again for each component, with its number.
+// Those of a job's variables that are given again for each component, with its number, as are those that ask for GPUs.
 constexpr auto kOfEachComponent = std::to_array<std::string_view>({
     "SLURM_CPUS_PER_TASK",
     "SLURM_JOB_ACCOUNT",
@@ -42,7 +42,8 @@ void add_het_variables(std::span<const JobPtr> components, std::string_view clus
     const std::string own = job_variables(*job, job->details(), nullptr, cluster);
     for (const std::string_view entry : split(own, {"\0", 1})) {
       const auto [name, value] = split_once(entry, '=');
-      if (std::ranges::count(kOfEachComponent, name) == 0) continue;
+      const bool is_about_gpus = name.starts_with("SLURM_GPU") || name.ends_with("_PER_GPU");
+      if (!is_about_gpus && std::ranges::count(kOfEachComponent, name) == 0) continue;
       variables.set_if(name != entry, het_variable(name, offset), value);
       variables.set_if(name != entry, format("{}_PACK_GROUP_{}", name, offset), value);
     }

@@ -245,16 +245,17 @@ void add_refusal(pb::JobsChanged& answer, std::string job, const Error& error) {
 // refused only if all are.
 void apply_to_all(const Command& command, const VerbRule& rule, const std::vector<Selected>& jobs,
                   pb::JobsChanged& answer) {
+  const std::string step = command.step.empty() ? "" : format(".{}", command.step);
   std::vector<std::pair<const Selected*, Error>> refused;
   for (const Selected& selected : jobs) {
     Result<> result = apply(command, rule, selected);
     if (!result) refused.emplace_back(&selected, std::move(result.error()));
-    if (result && command.call.list_changed()) answer.add_changed(label_of(selected));
+    if (result && command.call.list_changed()) answer.add_changed(label_of(selected) + step);
   }
   for (const auto& [selected, error] : refused) {
     const bool is_about_state =
         error.message == rule.if_ended || error.message == message::kJobPending || error.message == message::kBadJobId;
-    if (!is_about_state || refused.size() == jobs.size()) add_refusal(answer, label_of(*selected), error);
+    if (!is_about_state || refused.size() == jobs.size()) add_refusal(answer, label_of(*selected) + step, error);
   }
 }
 

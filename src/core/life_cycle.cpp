@@ -139,7 +139,10 @@ void end_components(State& state, const Job& leader, pb::JobState final_state, b
       stop(state, std::move(job),
            {.as = requeues ? pb::JOB_REQUEUED : final_state, .requeue = requeues, .kill_wait = state.config.kill_wait});
     } else if (job.is_on_nodes() && !job.is_completing()) {
-      conclude(state, std::move(job), {});
+      pb::Outcome outcome;
+      outcome.set_exit_status(leader.record.run().outcome().exit_status());
+      outcome.set_signal(leader.record.run().outcome().signal());
+      conclude(state, std::move(job), std::move(outcome));
     }
   }
 }
