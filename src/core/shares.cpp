@@ -72,9 +72,10 @@ Booking booking_of(const Job& job, const Inventory& inventory) {
                   .until = suspended ? planned_end(to_time(run.suspended_since()), kUnlimited)
                                      : planned_end(to_time(run.start_time() + run.suspended_for()), job.time_limit())};
   for (const pb::Share& share : run.shares()) {
-    const Resources amount{suspended ? 0 : share.cpus(), static_cast<std::int64_t>(share.memory())};
-    Piece& piece =
-        booking.allocation.emplace_back(Piece{inventory.find_node(share.node()).value(), share.tasks(), amount});
+    Piece& piece = booking.allocation.emplace_back();
+    piece.node = inventory.find_node(share.node()).value();
+    piece.tasks = share.tasks();
+    piece.amount = {suspended ? 0 : share.cpus(), static_cast<std::int64_t>(share.memory())};
     piece.seats.cpus.assign(share.cpu_ids().begin(), share.cpu_ids().end());
     for (const pb::GresShare& held : share.gres()) book_gres(inventory, held, piece);
   }

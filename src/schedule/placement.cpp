@@ -184,13 +184,14 @@ Allocation spread_load(const Demand& demand, std::span<const Hardware> hardware,
   if (demand.tasks) deal(&Load::tasks, *demand.tasks, gres.tasks_per_group, evenly, chosen, loads);
   deal(&Load::gpus, gres.spread_gpus, 1, true, chosen, loads);
 
-  Allocation allocation;
-  allocation.reserve(chosen.size());
+  Allocation allocation(chosen.size());
   for (std::size_t index = 0; index < chosen.size(); ++index) {
     const NodeId id = chosen[index].node;
     const Hardware& node = hardware[raw(id)];
-    Piece& piece = allocation.emplace_back(
-        Piece{id, static_cast<std::uint32_t>(loads[index].tasks), demand.need(node, loads[index])});
+    Piece& piece = allocation[index];
+    piece.node = id;
+    piece.tasks = static_cast<std::uint32_t>(loads[index].tasks);
+    piece.amount = demand.need(node, loads[index]);
     if (demand.looks_at_gres(node)) piece.gres = demand.gres_taken(node, free_on(id).gres, loads[index]);
   }
   return allocation;
