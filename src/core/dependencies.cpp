@@ -87,7 +87,9 @@ Progress progress_for(State& state, const Job& job, const pb::Dependency& condit
 // Returns whether the condition is met. Otherwise it is left marked as failed, timed or watched.
 bool check(State& state, const Job& job, pb::Dependency& condition) {
   if (condition.failed()) return false;
-  if (condition.kind() == pb::Dependency::SINGLETON) return state.jobs.first_namesake(job)->id() == job.id();
+  // Components of one job start together, so none waits for another.
+  if (condition.kind() == pb::Dependency::SINGLETON)
+    return state.jobs.first_namesake(job)->het_leader() == job.het_leader();
   if (condition.has_met_at()) return to_time(condition.met_at()) <= state.now;
 
   const JobId awaited{condition.job()};
@@ -179,8 +181,10 @@ bool split_by_counterparts(State& state, const Job& range) {
 }
 
 void wake_dependents(State& state, const Job& job) {
-  if (const JobPtr first = state.jobs.first_namesake(job); first && first->record.has_dependencies()) {
-    state.to_review.add(first->id());
+  if (const JobPtr first = state.jobs.first_namesake(job);
+      first && (first->record.has_dependencies() || first->record.has_het())) {
+    for (std::uint32_t offset = 0; offset < first->het_size(); ++offset)
+      state.to_review.add(JobId{raw(first->het_leader()) + offset});
   }
   const ArrayState* array = state.jobs.array_of(job);
   if (!job.is_pending())

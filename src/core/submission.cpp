@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/limits.h"
-#include "base/text.h"
 #include "core/admission.h"
 #include "core/arrays.h"
 #include "core/dependencies.h"
@@ -141,23 +140,12 @@ Result<> check_together(const State& state, const std::vector<Draft>& drafts) {
 
 void join_components(std::vector<Draft>& drafts) {
   const pb::Terms first = drafts.front().job.record.terms();
-  for (auto draft = drafts.begin(); draft != drafts.end(); ++draft) {
-    pb::JobRecord& record = draft->job.record;
-    record.mutable_het()->set_offset(static_cast<std::uint32_t>(draft - drafts.begin()));
+  for (std::uint32_t offset = 0; offset < drafts.size(); ++offset) {
+    pb::JobRecord& record = drafts[offset].job.record;
+    record.mutable_het()->set_offset(offset);
     record.mutable_het()->set_size(static_cast<std::uint32_t>(drafts.size()));
     record.mutable_terms()->set_ends_with(first.ends_with());
     record.mutable_terms()->set_requeue(first.requeue());
-
-    // As a singleton it would wait for an earlier component of the same name, which waits for it.
-    const auto is_namesake = [&](const Draft& other) {
-      return equals_ignoring_case(other.job.name(), draft->job.name());
-    };
-    if (!record.has_dependencies() || std::none_of(drafts.begin(), draft, is_namesake)) continue;
-    auto& conditions = *record.mutable_dependencies()->mutable_conditions();
-    const auto singleton = std::ranges::find(conditions, pb::Dependency::SINGLETON, &pb::Dependency::kind);
-    if (singleton == conditions.end()) continue;
-    conditions.erase(singleton);
-    if (conditions.empty() || record.dependencies().any()) delete record.release_dependencies();
   }
 }
 

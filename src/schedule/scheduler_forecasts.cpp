@@ -65,7 +65,11 @@ const std::shared_ptr<const std::string>& Scheduler::unavailable_nodes(Line& lin
 void Scheduler::explain(JobSnapshot& snapshot) {
   const JobId job = snapshot.job->het_leader();
   const Queue::Entry* entry = queue_.find(job);
-  if (entry == nullptr) return;
+  if (entry == nullptr) {
+    // Another component is not ready.
+    if (snapshot.job->record.has_het()) snapshot.reason = pb::REASON_DEPENDENCY;
+    return;
+  }
   std::vector<Line>& lines = entry->shape->lines;
   for (Line& line : lines) {
     if (barrier(line) != pb::REASON_NONE || snapshot.reason == pb::REASON_RESOURCES) continue;

@@ -83,7 +83,9 @@ std::string World::any_options() {
 }
 
 void World::submit() {
-  const pb::Submit call = submission_from(any_options(), to_time(now_));
+  std::string options = any_options();
+  if (below(4) == 0) options += " : " + any_options();
+  const pb::Submit call = submission_from(options, to_time(now_));
   const Result<pb::Submitted> answer = cluster_->submit(user(1000 + below(2)), call);
   if (answer) unacknowledged_[answer->id()] = call.spec().has_array() ? 6 : 1;
 }
@@ -242,7 +244,7 @@ void World::wind_down() {
       if (!is_stuck && !each.job->is_held()) continue;
       must(cluster_->change_jobs(administrator(), change_of(is_stuck ? Verb::CANCEL : Verb::RELEASE,
                                                             each.job->is_task_range() || !each.job->is_in_array()
-                                                                ? std::to_string(each.job->record.id())
+                                                                ? std::to_string(raw(each.job->het_leader()))
                                                                 : each.job->label())));
     }
     for (std::uint32_t index = 0; index < nodes_.size(); ++index) {
