@@ -53,7 +53,11 @@ void for_each_step_on(State& state, JobId job, NodeId node, absl::FunctionRef<vo
 }
 
 // Its tasks cannot run twice, since srun starts them only once. So the order is simply given again.
-void resolve_unknown_share(State& state, pb::Step& step, int share) {
+void resolve_unknown_share(State& state, pb::Step& step, int share, const pb::Registration& registration) {
+  if (registration.machine().boot_time() > step.start_time())
+    return end_share(
+        state, step, share,
+        outcome_of(pb::Outcome::LOST, format("node {} restarted while the step ran", registration.node())));
   if (step.is_stopping()) return end_share(state, step, share, outcome_of(pb::Outcome::STOPPED));
   send_step_launch(state, *state.jobs.find(JobId{step.id().job()}), step, share);
 }
@@ -208,7 +212,7 @@ void register_node(State& state, NodeId node, const pb::Registration& registrati
   const auto is_unknown = [&](const pb::RunId& run) { return !listed.contains(run.SerializeAsString()); };
   for (const JobId id : jobs_on(state, node)) {
     for_each_step_on(state, id, node, [&](pb::Step& step, int share) {
-      if (is_unknown(step.id())) resolve_unknown_share(state, step, share);
+      if (is_unknown(step.id())) resolve_unknown_share(state, step, share, registration);
     });
     const JobPtr job = state.jobs.find(id);
     if (runs_script_on(state, *job, node) && is_unknown(run_id_of(*job)))

@@ -121,12 +121,13 @@ std::optional<pb::Outcome> Run::advance(Instant now) {
     if (epilogs_.erase(exit.pid) == 0) take_exit(exit);
   });
   if (!has_ended_ && !is_active()) notice_end(now);
+  processes_.advance(now);
   if (has_processes || is_active()) {
-    processes_.advance(now);
     const bool awaits_epilog = !epilogs_.empty() && !is_active() && now < epilog_deadline_;
     if (now < kill_time_ || awaits_epilog) return std::nullopt;
-    processes_.signal_all({SIGKILL});
-    kill_time_ = now + kKillInterval;
+    const Seconds delay = kill_tasks_first();
+    if (delay == 0s) processes_.signal_all({SIGKILL});
+    kill_time_ = now + std::max<Instant::duration>(delay, kKillInterval);
     return std::nullopt;
   }
   kill_time_ = kNever;

@@ -65,6 +65,8 @@ class Run {
   virtual void take_exit(const Processes::Exit& exit) = 0;
   virtual void announce_stop(std::string_view when_and_why) = 0;
   virtual void signal_leader(int signal) = 0;
+  // Before everything is killed. Gives the time that the rest is to be left.
+  virtual Seconds kill_tasks_first() { return {}; }
   virtual void keep_links(Instant /*now*/) {}
   // With no process left: whether all has been passed on that can be. Past its time, the rest is to be dropped.
   virtual bool wind_up(bool /*is_out_of_time*/) { return true; }

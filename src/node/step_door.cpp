@@ -57,7 +57,9 @@ void StepDoor::hear(Place visitor) {
   visitor->socket = visitor->silent->release();
   visitor->silent.reset();
   if (visitor->uid != ::geteuid() || !visitor->request.has_uid()) visitor->request.set_uid(visitor->uid);
-  offer(visitor);
+  // A supervisor's connection counts against the user whose step it serves.
+  --count_by_user_[std::exchange(visitor->uid, visitor->request.uid())];
+  ++count_by_user_[visitor->uid] > kMostOfOneUser ? dismiss(visitor) : offer(visitor);
 }
 
 void StepDoor::offer(Place visitor) {

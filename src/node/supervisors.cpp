@@ -11,6 +11,7 @@
 #include "daemon/log.h"
 #include "model/step.h"
 #include "node/process_tree.h"
+#include "wire/relay_link.h"
 #include "wire/socket.h"
 
 namespace sluice {
@@ -157,6 +158,11 @@ void Supervisors::obey(pb::Order order) {
 
 Result<bool> Supervisors::attach(const pb::Attach& request, Descriptor& socket) {
   const auto run = runs_.find(key_of(request.run()));
+  // sattach comes to a step that has started, so this node's part of it is over.
+  if (request.only_watches() && unheard_ == 0 && (run == runs_.end() || run->second.status.has_outcome())) {
+    RelayLink{std::move(socket)}.finish();
+    return true;
+  }
   if (run == runs_.end() || run->second.unstarted) return false;
   if (run->second.status.has_outcome() || !request.run().has_step()) return fail("the step has ended");
   pb::Order order;

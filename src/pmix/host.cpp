@@ -147,9 +147,7 @@ void PmixHost::answer(const pb::Lookup& question) {
     if (status == PMIX_SUCCESS) reply->mutable_answer()->set_data(data, size);
     tell(std::move(*reply), nullptr, nullptr);
   };
-  pb::Relay* const reply = std::make_unique<pb::Relay>().release();
-  *reply->mutable_answer() = question;
-  reply->set_to_part(question.asking_part());
+  pb::Relay* const reply = std::make_unique<pb::Relay>(empty_answer_to(question)).release();
   const pmix_proc_t process = process_named(plan_.mpi_name(), question.rank());
   if (const pmix_status_t status = PMIx_server_dmodex_request(&process, respond, reply); status != PMIX_SUCCESS)
     respond(status, nullptr, 0, reply);

@@ -67,6 +67,7 @@ void Branches::take(Branch& branch, const Parcel& parcel, const RelayLink::Handl
       branch.has_joined = true;
       branch.early_messages.clear();
       branch.early_input.clear();
+      branch.early_bytes = 0;
       return;
     case pb::Relay::kInputsTaken:
       branch.inputs_on_their_way -= std::min(branch.inputs_on_their_way, message.inputs_taken());
@@ -97,6 +98,10 @@ void Branches::watch(Poller& poller, const RelayLink::Handler& handler) {
 
 bool Branches::are_done() const { return std::ranges::all_of(branches_, &Branch::is_done); }
 
+void Branches::drain(const RelayLink::Handler& handler) {
+  for (Branch& branch : branches_) branch.link.drain([&](const Parcel& parcel) { take(branch, parcel, handler); });
+}
+
 void Branches::give_up(std::string_view cause, const RelayLink::Handler& handler) {
   for (Branch& branch : branches_) {
     if (!branch.is_done) lose(branch, cause, handler);
@@ -105,7 +110,9 @@ void Branches::give_up(std::string_view cause, const RelayLink::Handler& handler
 
 void Branches::send(Branch& branch, const pb::Relay& message) {
   branch.link.send(message);
-  if (!branch.has_joined && !branch.is_done) branch.early_messages.push_back(message);
+  if (branch.has_joined || branch.is_done) return;
+  branch.early_messages.push_back(message);
+  branch.early_bytes += message.ByteSizeLong() + kQueuedFrameBytes;
 }
 
 void Branches::broadcast(const pb::Relay& message) {
@@ -116,10 +123,11 @@ void Branches::flush() {
   for (Branch& branch : branches_) branch.link.flush();
 }
 
-bool Branches::route(const pb::Relay& message) {
+bool Branches::route(const pb::Relay& message, const RelayLink::Handler& handler) {
   const auto branch = std::ranges::upper_bound(branches_, message.to_part(), {}, &Branch::end_part);
   if (branch == branches_.end() || message.to_part() < branch->part) return false;
   send(*branch, message);
+  if (branch->is_done && message.has_question()) handler({.message = empty_answer_to(message.question())});
   return true;
 }
 
@@ -133,17 +141,16 @@ void Branches::send_input(std::string_view data) {
     if (branch.is_done) continue;
     branch.link.send(Lane::kInput, 0, data);
     ++branch.inputs_on_their_way;
-    if (!branch.has_joined) branch.early_input.emplace_back(data);
+    if (branch.has_joined) continue;
+    branch.early_input.emplace_back(data);
+    branch.early_bytes += data.size() + kQueuedFrameBytes;
   }
 }
 
 std::size_t Branches::backlog() const {
   std::size_t most = 0;
   for (const Branch& branch : branches_) {
-    std::size_t kept = 0;
-    for (const std::string& data : branch.early_input) kept += data.size();
-    for (const pb::Relay& message : branch.early_messages) kept += message.ByteSizeLong();
-    most = std::max({most, branch.link.backlog(), kept});
+    if (!branch.is_done) most = std::max({most, branch.link.backlog(), branch.early_bytes});
   }
   return most;
 }

@@ -27,13 +27,15 @@ class Branches {
   void watch(Poller& poller, const RelayLink::Handler& handler);
   // Every branch has ended or been lost.
   [[nodiscard]] bool are_done() const;
+  // Handles all that has arrived so far.
+  void drain(const RelayLink::Handler& handler);
   // Loses all that are left.
   void give_up(std::string_view cause, const RelayLink::Handler& handler);
 
   void broadcast(const pb::Relay& message);
   void flush();
-  // False if that part is not below.
-  bool route(const pb::Relay& message);
+  // False if that part is not below. If it has ended, the handler gets an empty answer to a question.
+  bool route(const pb::Relay& message, const RelayLink::Handler& handler);
 
   [[nodiscard]] bool take_input() const;
   void send_input(std::string_view data);
@@ -51,6 +53,7 @@ class Branches {
     // Until it has joined, all that it has been sent is kept, in case its agent restarts and it must be sent again.
     std::deque<pb::Relay> early_messages;
     std::deque<std::string> early_input;
+    std::size_t early_bytes = 0;
     Instant next_attempt;
   };
 

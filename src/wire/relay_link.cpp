@@ -31,6 +31,13 @@ bool unwrap(std::string_view frame, Parcel& parcel) {
 
 }  // namespace
 
+pb::Relay empty_answer_to(const pb::Lookup& question) {
+  pb::Relay reply;
+  *reply.mutable_answer() = question;
+  reply.set_to_part(question.asking_part());
+  return reply;
+}
+
 RelayLink::RelayLink(Descriptor socket) : socket_{std::move(socket)} { set_non_blocking(socket_.get()); }
 
 void RelayLink::close() {
@@ -42,7 +49,17 @@ void RelayLink::close() {
 void RelayLink::refuse(std::string cause) {
   pb::Relay refusal;
   refusal.set_refusal(std::move(cause));
-  send(refusal);
+  close_with(refusal);
+}
+
+void RelayLink::finish() {
+  pb::Relay done;
+  done.set_done(true);
+  close_with(done);
+}
+
+void RelayLink::close_with(const pb::Relay& last_word) {
+  send(last_word);
   flush();
   close();
 }

@@ -28,11 +28,16 @@ struct Parcel {
 
 // The most of a stream that one frame carries.
 inline constexpr std::size_t kStreamChunkBytes = std::size_t{120} << 10;
+// What it costs to keep a frame, beside its bytes.
+inline constexpr std::size_t kQueuedFrameBytes = 128;
 // How many frames of input may be on their way at once. Since input waits for its turn, a signal never waits for it.
 inline constexpr std::uint32_t kInputWindow = 4;
 
-// How long srun and the nodes of a step wait for each other at its start.
+// How long a link waits for a node's agent, and for the step to reach that node.
 inline constexpr Seconds kStepStartPatience{60};
+
+// For a Lookup whose rank has no PMIx server any more.
+pb::Relay empty_answer_to(const pb::Lookup& question);
 
 class RelayLink {
  public:
@@ -46,6 +51,8 @@ class RelayLink {
   void close();
   // Says why, if the socket takes that at once, and closes.
   void refuse(std::string cause);
+  // The same for `done`.
+  void finish();
 
   // What is sent on a closed link is dropped.
   void send(const Message& message);
@@ -64,6 +71,7 @@ class RelayLink {
 
  private:
   bool read(const Handler& handler);
+  void close_with(const pb::Relay& last_word);
   void begin_frame(std::size_t size);
 
   Descriptor socket_;

@@ -72,6 +72,15 @@ class OpenMpi(Library, ClusterTest):
     def test_tasks_can_run_one_program_after_another(self):
         self.assertEqual(self.output("srun", "-N2", "sh", "-c", "./ranks && ./ranks").splitlines(), [answer(2, 1)] * 2)
 
+    def test_an_aborted_step_leaves_no_files(self):
+        self.isolate()
+        self.output("ip", "link", "set", "lo", "up")
+        self.output("sluice", "down")
+        self.output("mount", "-t", "tmpfs", "none", "/dev/shm")
+        self.revive()
+        self.refusal("srun", "-N1", "-n3", "./ranks", "abort", 1)
+        self.assertEqual(self.output("ls", "/dev/shm"), "")
+
     def test_a_step_that_is_not_mpi_has_no_server(self):
         srun = self.start("srun", "bash", "-c", f"echo $PPID >supervisor; {until_exists('go')}")
         self.eventually(lambda: self.read("supervisor").endswith("\n"))

@@ -87,6 +87,40 @@ class Streams(StepTest):
         srun.send_signal(signal.SIGUSR1)
         self.assertEqual(srun.wait(), 7)
 
+    def test_one_task_can_read_a_file_that_the_others_never_do(self):
+        self.up()
+        (self.work / "data").write_bytes(bytes(5_000_000))
+        script = f"if [ $SLURM_PROCID = 0 ]; then wc -c; touch go; else {until_exists('go')}; fi"
+        self.assertEqual(self.output("srun", "-N2", "-n3", "-i", "data", "bash", "-c", script), "5000000")
+
+    def test_output_waits_for_an_srun_that_is_stopped_and_its_supervisor_rests(self):
+        self.up()
+        srun = self.start_srun("-N2", "bash", "-c", f"{WAIT_FOR_GO}; head -c $((SLURM_PROCID ? 900000 : 99000)) /dev/zero")
+        tasks = self.task_pids(2)
+        supervisor = parent_of(tasks[1])
+        srun.send_signal(signal.SIGSTOP)
+        self.go()
+        self.output("sleep", "6")
+        ticks = Path(f"/proc/{supervisor}/stat").read_text().rpartition(")")[2].split()[11:13]
+        self.assertLess(sum(map(int, ticks)), 50)
+        srun.send_signal(signal.SIGCONT)
+        result = self.finish(srun)
+        self.assertEqual((result.returncode, len(result.stdout)), (0, 999_000))
+
+    def test_sattach_neither_waits_for_ended_nodes_nor_holds_up_the_step(self):
+        self.up()
+        script = f"[ $SLURM_PROCID = 1 ] && exit; {WAIT_FOR_GO}; head -c 9000000 /dev/zero"
+        srun = self.start_srun("-N2", "-o", "out", "bash", "-c", script.replace("sleep", "echo; sleep"))
+        self.task_pids(1)
+        reading, stopped = self.start("sattach", "1.0"), self.start("sattach", "1.0")
+        self.addCleanup(stopped.kill)
+        for watcher in (reading, stopped):
+            watcher.stdout.readline()
+        stopped.send_signal(signal.SIGSTOP)
+        self.go()
+        self.assertEqual(reading.stdout.read().count("\0"), 9_000_000)
+        self.assertEqual([reading.wait(), self.finish(srun).returncode], [0, 0])
+
     def test_a_reader_that_leaves_ends_the_step_quietly(self):
         self.up()
         result = self.attempt("bash", "-c", "srun -N2 yes | head -1; echo ${PIPESTATUS[0]}")
@@ -243,6 +277,8 @@ class Owners(StepTest):
         self.assertEqual(self.output("srun", "-n2", "id", "-un", user=ALICE).split(), [ALICE] * 2)
         seen = self.output("srun", "--mpi=none", "sh", "-c", "ls /proc/$$/fd", user=ALICE)
         self.assertEqual(seen.split(), ["0", "1", "2"])
+        by_name = self.attempt("srun", "sh", "-c", "tee /dev/stderr </dev/stdin >/dev/stdout", stdin="hi", user=ALICE)
+        self.assertEqual((by_name.stdout, by_name.stderr), ("hi", "hi"))
         self.assertIn("Permission denied", self.refusal("srun", "-o", "/etc/sluice-%t", "true", user=ALICE))
 
     def test_a_steps_environment_is_never_stored(self):

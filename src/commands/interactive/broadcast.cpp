@@ -5,11 +5,13 @@
 
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 
 #include "base/random.h"
 #include "base/text.h"
 #include "commands/interactive/allocation.h"
+#include "commands/interactive/signal_queue.h"
 #include "commands/interactive/step_plan.h"
 #include "commands/interactive/step_root.h"
 
@@ -21,7 +23,8 @@ enum Word : std::uint8_t { kDestination = 1, kSize, kMode, kForce, kAccessTime, 
 
 Result<> copy_input(int file, std::int64_t size, const std::string& path) {
   std::array<char, kStreamChunkBytes> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled by read.
-  for (ssize_t count = 0; (count = ::read(STDIN_FILENO, buffer.data(), buffer.size())) > 0; size -= count) {
+  for (ssize_t count = 0; !take_signal() && (count = ::read(STDIN_FILENO, buffer.data(), buffer.size())) > 0;
+       size -= count) {
     if (!write_all(file, {buffer.data(), static_cast<std::size_t>(count)})) return fail_errno(path);
   }
   if (size != 0) return fail("{}: the source has changed, or has not arrived whole", path);
@@ -38,6 +41,8 @@ Result<> receive_broadcast(Words words) {
   if (!replaces && ::access(path.c_str(), F_OK) == 0)
     return refuse(format("{}: File exists; --force replaces it", path));
 
+  // So that the draft is removed if the step is stopped.
+  TRY(queue_signals({SIGINT, SIGTERM}));
   // Nobody sees a part of the file, and nodes that share the folder do not write over each other.
   const std::string draft = path_from(parent_folder(path), format(".sbcast-{:016x}", random_number()));
   const Result<Descriptor> file = open_file(draft, O_WRONLY | O_CREAT | O_EXCL);
@@ -87,12 +92,15 @@ int broadcast(Console& console, const Broadcast& what) {
     environment.add_arguments(std::to_string(number));
 
   StepOutput output{task_count(plan), false};
-  return StepRoot{
-      console,
-      plan,
-      output,
-      &attendance,
-      {.input = source->get(), .quiet = true, .names_failures = false, .on_interrupt = StepConduct::Interrupt::kQuit}}
+  return StepRoot{console,
+                  plan,
+                  output,
+                  &attendance,
+                  {.input = source->get(),
+                   .quiet = true,
+                   .names_failures = false,
+                   .on_interrupt = StepConduct::Interrupt::kQuit,
+                   .terminates_gently = true}}
       .run();
 }
 

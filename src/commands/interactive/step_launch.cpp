@@ -152,7 +152,7 @@ Result<> StepLaunch::lay_out(const pb::Granted& granted) {
   conduct_.is_raw = plan_.has_terminal();
   conduct_.kill_on_bad_exit = first.kill_on_bad_exit.value_or(rules.kill_on_bad_exit());
   conduct_.wait = first.wait.value_or(Seconds{rules.wait_time()});
-  conduct_.is_in_script = first.job_id && environment_variable("SLURMD_NODENAME");
+  conduct_.terminates_gently = first.job_id && environment_variable("SLURMD_NODENAME");
   if (first.disable_status) conduct_.on_interrupt = StepConduct::Interrupt::kPassOn;
   if (first.quit_on_interrupt) conduct_.on_interrupt = StepConduct::Interrupt::kQuit;
   return {};

@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "commands/interactive/signal_queue.h"
+#include "commands/interactive/step_plan.h"
 #include "model/step.h"
 
 namespace sluice {
@@ -18,6 +19,7 @@ constexpr auto kGraceAfterFailure = 2s;
 constexpr auto kGraceAfterDesertion = 10s;
 // Once the controller has the step as ended, only a node that it has given up can still be silent.
 constexpr auto kLongestSilence = 5s;
+constexpr auto kLongestQuietStall = 30s;
 
 pb::Attach attach_for(const StepConduct& conduct) {
   pb::Attach attach;
@@ -64,10 +66,22 @@ int StepRoot::run() {
 }
 
 void StepRoot::watch_input(Poller& poller) {
-  if (conduct_.input < 0 || !branches_.take_input() || !board_.has_running_tasks()) return;
+  if (conduct_.input < 0 || !board_.has_running_tasks()) return;
+  if (!branches_.take_input()) return explain_stall(poller);
+  input_stalled_since_ = kNever;
   // A shell's `fg` sends no signal to a job that is running.
   if (conduct_.input == STDIN_FILENO && is_in_background()) return poller.wake_at(wall_clock() + 500ms);
   poller.watch(conduct_.input, POLLIN, [this] { read_input(); });
+}
+
+void StepRoot::explain_stall(Poller& poller) {
+  if (has_explained_stall_ || plan_.has_input_task() || plan_.has_terminal() ||
+      plan_.components(0).runs_own_command() || task_count(plan_) == 1)
+    return;
+  input_stalled_since_ = std::min(input_stalled_since_, wall_clock());
+  has_explained_stall_ = wall_clock() >= input_stalled_since_ + kLongestQuietStall;
+  if (!has_explained_stall_) return poller.wake_at(input_stalled_since_ + kLongestQuietStall);
+  say("the input waits for a task that does not read it; --input=0 gives it to task 0 alone");
 }
 
 void StepRoot::read_input() {
@@ -89,7 +103,7 @@ void StepRoot::take(const Parcel& parcel) {
   last_heard_ = wall_clock();
   const pb::Relay& message = parcel.message;
   if (parcel.lane != Lane::kMessage) return take_output(parcel);
-  if (message.has_to_part()) branches_.route(message);
+  if (message.has_to_part()) branches_.route(message, handler_);
   if (message.has_exits()) take_exits(message.exits());
   if (message.has_rank_began_mpi()) uses_mpi_ = true;
   if (message.has_gather()) {
@@ -135,8 +149,13 @@ void StepRoot::enforce_rules(Poller& poller) {
     if (now < time) poller.wake_at(time);
     return now >= time;
   };
-  if (attendance_ != nullptr && attendance_->ended() && is_due(last_heard_ + kLongestSilence))
-    branches_.give_up("the step has ended without word from it", handler_);
+  if (attendance_ == nullptr || !attendance_->ended()) last_heard_ = now;
+  if (attendance_ != nullptr && attendance_->ended() && is_due(last_heard_ + kLongestSilence)) {
+    // We may have been stopped, and not the nodes silent.
+    branches_.drain(handler_);
+    if (last_heard_ < now) branches_.give_up("the step has ended without word from it", handler_);
+    poller.wake_at({});
+  }
   if (conduct_.only_watches || is_stopping_ || !board_.has_running_tasks()) return;
 
   if (const auto& deserter = board_.deserter(); deserter && uses_mpi_) {
@@ -208,8 +227,8 @@ void StepRoot::take_signals() {
     switch (*signal) {
       case SIGINT: interrupt(); break;
       case SIGTERM:
-        conduct_.is_in_script && !std::exchange(was_terminated_, true) ? stop(std::nullopt, SIGTERM, false)
-                                                                       : force_end();
+        conduct_.terminates_gently && !std::exchange(was_terminated_, true) ? stop(std::nullopt, SIGTERM, false)
+                                                                            : force_end();
         break;
       case SIGQUIT:
       case SIGHUP: force_end(); break;

@@ -25,7 +25,7 @@ struct StepConduct {
   Seconds wait{0};
   enum class Interrupt : std::uint8_t { kReport, kPassOn, kQuit } on_interrupt = Interrupt::kReport;
   // In a script, SIGTERM is mostly its job being cancelled, which gives the tasks KillWait.
-  bool is_in_script = false;
+  bool terminates_gently = false;
 };
 
 // The signals that a StepRoot acts on.
@@ -42,6 +42,7 @@ class StepRoot {
 
  private:
   void watch_input(Poller& poller);
+  void explain_stall(Poller& poller);
   void read_input();
   void take(const Parcel& parcel);
   void take_output(const Parcel& parcel);
@@ -71,10 +72,12 @@ class StepRoot {
   bool is_forced_ = false;
   bool was_terminated_ = false;
   bool is_abandoned_ = false;
+  bool has_explained_stall_ = false;
   bool has_losses_ = false;
   std::optional<int> decided_status_;  // In place of the tasks' highest.
   Instant last_interrupt_;
   Instant last_heard_;
+  Instant input_stalled_since_ = kNever;
   Instant first_exit_ = kNever;
   Instant desertion_deadline_ = kNever;
 };

@@ -126,10 +126,7 @@ void MpiServices::take(const pb::Relay& message) {
   // The rank has yet to start MPI, or has finished with it.
   if (listener_ && server_ == 0 && progress_.empty()) start_server();
   if (server_link_.is_open()) return server_link_.send(message);
-  pb::Relay reply;
-  *reply.mutable_answer() = message.question();
-  reply.set_to_part(message.question().asking_part());
-  handlers_.send(reply);
+  handlers_.send(empty_answer_to(message.question()));
 }
 
 pb::Relay::Exit::Mpi MpiServices::end_task(std::uint32_t local, bool is_last) {
@@ -169,7 +166,7 @@ void MpiServices::watch(Poller& poller, bool has_room) {
   RelayLink::Handler from_server;
   if (has_room) from_server = [this](const Parcel& parcel) { take_from_server(parcel); };
   server_link_.watch(poller, from_server);
-  pmi_.watch(poller);
+  if (has_room) pmi_.watch(poller);
 }
 
 }  // namespace sluice

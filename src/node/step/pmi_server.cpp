@@ -139,6 +139,9 @@ void PmiServer::serve(Client& client, PmiMessage request) {
   const bool is_served = command != nullptr && command->handle != nullptr && !client.waiting;
   const std::optional<Fields> fields = is_served ? (this->*command->handle)(client, request) : failure("not_supported");
   if (fields) answer(client, request, *fields);
+  // The version changes after the answer that agrees on it, and the next program in the task starts afresh.
+  if (is_served && request["cmd"] == "init" && request["pmi_version"] == "2") client.version = PmiVersion::kTwo;
+  if (is_served && request["cmd"] == "finalize") client.version = PmiVersion::kOne;
 }
 
 void PmiServer::answer(Client& client, const PmiMessage& request, const Fields& fields) {
@@ -149,9 +152,6 @@ void PmiServer::answer(Client& client, const PmiMessage& request, const Fields& 
   reply.fields.insert(reply.fields.end(), fields.begin(), fields.end());
   client.output += format_pmi_message(reply, client.version);
   write(client);
-  // The version changes after the answer that agrees on it, and the next program in the task starts afresh.
-  if (request["cmd"] == "init" && request["pmi_version"] == "2") client.version = PmiVersion::kTwo;
-  if (request["cmd"] == "finalize") client.version = PmiVersion::kOne;
 }
 
 std::optional<Fields> PmiServer::init(Client& client, const PmiMessage& request) {

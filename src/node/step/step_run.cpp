@@ -16,6 +16,14 @@ namespace {
 constexpr std::size_t kMostWatchers = 16;
 // Tasks that end together are reported together, and so share a line.
 constexpr std::chrono::milliseconds kExitGathering{20};
+// So that one rank can read an input file of some size while the others never do.
+constexpr std::size_t kMostUnreadInput = 8 * kMebibyte;
+// Each branch is sent a copy of the plan.
+constexpr std::uint32_t kMostBranches = 16;
+// A step waits no longer for an sattach that has stopped reading.
+constexpr Seconds kLongestWatcherStall{5};
+// For the PMIx server to remove its files once the tasks have been killed.
+constexpr Seconds kServerGrace{1};
 // Far above what a srun that keeps to the protocol ever has on its way.
 constexpr std::size_t kMostHeldBytes = 16 * kMebibyte;
 
@@ -35,6 +43,7 @@ bool StepRun::is_active() const {
 
 void StepRun::attach(const pb::Attach& request, Descriptor socket) {
   RelayLink link{std::move(socket)};
+  if (request.only_watches() && is_done_) return link.finish();
   if (is_done_ || (!branches_ && is_terminating()))
     return link.refuse(outcome().has_cause() ? outcome().cause() : "the step has ended");
   // Only the owner may start tasks. Whoever runs the cluster may watch them.
@@ -57,11 +66,12 @@ void StepRun::take_plan(const pb::Relay::Begin& begin) {
   if (!plan_.ParseFromString(begin.plan()) || !agrees_with(launch(), plan_, begin))
     return above_.link.refuse("srun asks for other tasks than the controller has allowed");
   part_ = begin.part();
+  plan_.set_fan_out(std::min(plan_.fan_out(), kMostBranches));
   pb::Attach request;
   request.set_uid(launch().owner().uid());
   // Those below come first, so that the nodes start their tasks side by side.
   branches_.emplace(ClusterFolder{site().cluster_folder}, plan_, part_ + 1, begin.end_part(), request);
-  branches_->connect([this](const Parcel& parcel) { take_from_below(parcel); });
+  branches_->connect(from_below_);
   if (!early_notes_.empty()) pass_output(Lane::kError, step().part().ranks(0), early_notes_);
 
   if (const Result<> started = start_tasks(); !started) {
@@ -77,10 +87,9 @@ void StepRun::take_plan(const pb::Relay::Begin& begin) {
 
 Result<TaskEnds> StepRun::open_streams(std::uint32_t rank) {
   const pb::StepPlan::Component& component = step().component();
-  const bool is_alone = plan_.parts_size() == 1 && step().part().ranks_size() == 1;
-  TaskStreams& streams = streams_.emplace_back(rank, !is_alone && !plan_.unbuffered() && !plan_.has_terminal());
-  if (plan_.has_terminal())
-    return rank == 0 ? streams.open_terminal(plan_.terminal(), launch().owner().uid()) : TaskEnds{};
+
+  TaskStreams& streams = streams_.emplace_back(rank, !is_alone() && !plan_.unbuffered() && !plan_.has_terminal());
+  if (plan_.has_terminal()) return rank == 0 ? streams.open_terminal(plan_.terminal()) : TaskEnds{};
   return streams.open_pipes(
       {.input = component.input().empty() && (!plan_.has_input_task() || plan_.input_task() == rank),
        .output = component.output().empty(),
@@ -104,6 +113,7 @@ Result<> StepRun::start_tasks() {
     TaskStart task{.place = {rank, static_cast<std::uint32_t>(streams_.size())},
                    .files_opened = files_opened ? &*files_opened : nullptr};
     TRY_ASSIGN(task.ends, open_streams(rank));
+    TRY(task.ends.give_to(launch().owner().uid()));
     if (mpi_ && plan_.offers_pmi()) {
       TRY_ASSIGN(task.pmi, mpi_->add_task(rank));
     }
@@ -146,7 +156,14 @@ void StepRun::take_exit(const Processes::Exit& exit) {
 }
 
 void StepRun::announce_stop(std::string_view when_and_why) {
-  if (branches_ && part_ == 0) note(format("*** STEP {} ON {} {} ***", step_label(id()), site().node, when_and_why));
+  if (branches_ && part_ == 0 && id().step() < kFirstUnlistedStep)
+    note(format("*** STEP {} ON {} {} ***", step_label(id()), site().node, when_and_why));
+}
+
+Seconds StepRun::kill_tasks_first() {
+  if (!mpi_ || !mpi_->has_server() || std::exchange(has_killed_tasks_, true)) return {};
+  for (const auto& [pid, place] : tasks_) ::kill(pid, SIGKILL);
+  return kServerGrace;
 }
 
 void StepRun::note(std::string_view text) {
@@ -164,9 +181,9 @@ bool StepRun::has_room() const {
          std::ranges::all_of(watchers_, [](const Reader& each) { return each.link.has_room(); });
 }
 
-std::size_t StepRun::inputs_waiting() const {
+std::size_t StepRun::input_bytes_waiting() const {
   std::size_t most = 0;
-  for (const TaskStreams& streams : streams_) most = std::max(most, streams.inputs_waiting());
+  for (const TaskStreams& streams : streams_) most = std::max(most, streams.input_bytes_waiting());
   return most;
 }
 
@@ -181,11 +198,13 @@ void StepRun::take_input(Reader& from, std::string_view data) {
 // Up, unless it is for this part or one below.
 void StepRun::route(const pb::Relay& message) {
   if (message.has_abort()) count_status(W_EXITCODE(message.abort().code() & UINT8_MAX, 0));
-  if (message.has_to_part() && message.to_part() == part_) {
-    if (mpi_) mpi_->take(message);
-  } else if (!message.has_to_part() || !branches_->route(message)) {
-    above_.link.send(message);
-  }
+  if (!message.has_to_part() || !route_down(message)) above_.link.send(message);
+}
+
+bool StepRun::route_down(const pb::Relay& message) {
+  if (message.to_part() != part_) return branches_->route(message, from_below_);
+  if (mpi_) mpi_->take(message);
+  return true;
 }
 
 void StepRun::take_from_below(const Parcel& parcel) {
@@ -198,7 +217,7 @@ void StepRun::take_from_above(const Parcel& parcel) {
   if (message.has_begin()) return take_plan(message.begin());
   if (!branches_) return;
   if (parcel.lane == Lane::kInput) return take_input(above_, parcel.data);
-  if (message.has_to_part()) return route(message);
+  if (message.has_to_part()) return static_cast<void>(route_down(message));
 
   branches_->broadcast(message);
   if (message.has_signal()) processes().signal_all({static_cast<int>(message.signal())});
@@ -222,8 +241,10 @@ void StepRun::send_what_is_due() {
     for (Reader& watcher : watchers_) watcher.link.send(exits_);
     exits_.Clear();
   }
+  const std::size_t most_input = is_alone() ? kInputWindow * kStreamChunkBytes : kMostUnreadInput;
   const auto acknowledge = [&](Reader& reader) {
-    if (reader.inputs_owed == 0 || inputs_waiting() >= kInputWindow || (branches_ && !branches_->take_input())) return;
+    if (reader.inputs_owed == 0 || input_bytes_waiting() >= most_input || (branches_ && !branches_->take_input()))
+      return;
     pb::Relay taken;
     taken.set_inputs_taken(std::exchange(reader.inputs_owed, 0));
     reader.link.send(taken);
@@ -234,9 +255,11 @@ void StepRun::send_what_is_due() {
 
 void StepRun::watch_links(Poller& poller) {
   const std::size_t held =
-      inputs_waiting() * kStreamChunkBytes + (branches_ ? branches_->backlog() : 0) + (mpi_ ? mpi_->backlog() : 0);
+      input_bytes_waiting() + (branches_ ? branches_->backlog() : 0) + (mpi_ ? mpi_->backlog() : 0);
+  // Output comes on top of this, but only a pipe's worth for each task.
+  const bool is_swamped = above_.link.backlog() > kMostHeldBytes + streams_.size() * 2 * kMebibyte;
   const auto if_reading = [&](RelayLink::Handler handler) {
-    return held < kMostHeldBytes ? std::move(handler) : nullptr;
+    return held < kMostHeldBytes && !is_swamped ? std::move(handler) : nullptr;
   };
   above_.link.watch(poller, if_reading([this](const Parcel& parcel) { take_from_above(parcel); }));
   std::erase_if(watchers_, [](const Reader& each) { return !each.link.is_open(); });
@@ -244,11 +267,12 @@ void StepRun::watch_links(Poller& poller) {
     watcher.link.watch(poller, if_reading([this, &watcher](const Parcel& parcel) {
                          if (parcel.lane == Lane::kInput && !parcel.data.empty()) take_input(watcher, parcel.data);
                        }));
+    if (watcher.link.backlog() == 0) continue;
+    watcher.patient_until = std::min(watcher.patient_until, wall_clock() + kLongestWatcherStall);
+    poller.wake_at(watcher.patient_until);
   }
   if (!branches_) return;
-  RelayLink::Handler from_below;
-  if (above_.link.has_room()) from_below = [this](const Parcel& parcel) { take_from_below(parcel); };
-  branches_->watch(poller, from_below);
+  branches_->watch(poller, above_.link.has_room() ? from_below_ : nullptr);
 }
 
 void StepRun::keep_links(Instant now) {
@@ -258,7 +282,12 @@ void StepRun::keep_links(Instant now) {
     terminate({});
     if (branches_) branches_->give_up({}, [](const Parcel&) {});
   }
-  if (branches_) branches_->connect([this](const Parcel& parcel) { take_from_below(parcel); });
+  if (branches_) branches_->connect(from_below_);
+  for (Reader& watcher : watchers_) {
+    const bool holds_us_up = is_done_ ? watcher.link.backlog() > 0 : !watcher.link.has_room();
+    if (!holds_us_up) watcher.patient_until = kNever;
+    if (holds_us_up && now >= watcher.patient_until) watcher.link.close();
+  }
 }
 
 void StepRun::watch(Poller& poller) {
@@ -281,8 +310,7 @@ bool StepRun::wind_up(bool is_out_of_time) {
   if (!is_done_) {
     for (TaskStreams& streams : streams_) streams.close(sink_);
     send_what_is_due();
-    if (branches_ && is_out_of_time)
-      branches_->give_up("it has not ended in time", [this](const Parcel& parcel) { take_from_below(parcel); });
+    if (branches_ && is_out_of_time) branches_->give_up("it has not ended in time", from_below_);
     if (branches_ && !branches_->are_done()) return false;
     if (!branches_) above_.link.refuse(outcome().has_cause() ? outcome().cause() : "the step has ended");
     is_done_ = true;

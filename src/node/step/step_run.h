@@ -28,6 +28,7 @@ class StepRun : public Run {
   struct Reader {
     RelayLink link;
     std::uint32_t inputs_owed = 0;
+    Instant patient_until = kNever;
   };
 
   Result<> begin() override { return {}; }
@@ -35,6 +36,7 @@ class StepRun : public Run {
   void take_exit(const Processes::Exit& exit) override;
   void announce_stop(std::string_view when_and_why) override;
   void signal_leader(int signal) override { processes().signal_all({signal}); }
+  Seconds kill_tasks_first() override;
   void keep_links(Instant now) override;
   bool wind_up(bool is_out_of_time) override;
 
@@ -46,13 +48,15 @@ class StepRun : public Run {
   void take_from_below(const Parcel& parcel);
   void take_input(Reader& from, std::string_view data);
   void route(const pb::Relay& message);
+  bool route_down(const pb::Relay& message);
   void pass_output(Lane lane, std::uint32_t rank, std::string_view data);
   void count_status(int status);
   void send_what_is_due();
   void watch_links(Poller& poller);
   [[nodiscard]] bool has_room() const;
   [[nodiscard]] bool has_sent_all() const;
-  [[nodiscard]] std::size_t inputs_waiting() const;
+  [[nodiscard]] std::size_t input_bytes_waiting() const;
+  [[nodiscard]] bool is_alone() const { return plan_.parts_size() == 1 && launch().share().tasks() == 1; }
 
   Reader above_;
   std::list<Reader> watchers_;
@@ -60,9 +64,11 @@ class StepRun : public Run {
   std::optional<MpiServices> mpi_;
   pb::StepPlan plan_;
   std::uint32_t part_ = 0;
-  Instant attach_deadline_ = wall_clock() + kStepStartPatience;
+  // srun may first have a prolog to run, or a program to copy. If it dies meanwhile, the controller stops the step.
+  Instant attach_deadline_ = wall_clock() + std::chrono::minutes{10};
   bool was_attached_ = false;
   bool counts_statuses_ = true;
+  bool has_killed_tasks_ = false;
   bool is_done_ = false;
   std::string early_notes_;
 
@@ -74,6 +80,7 @@ class StepRun : public Run {
   const TaskStreams::Sink sink_ = [this](Lane lane, std::uint32_t rank, std::string_view data) {
     pass_output(lane, rank, data);
   };
+  const RelayLink::Handler from_below_ = [this](const Parcel& parcel) { take_from_below(parcel); };
   const std::function<bool()> has_room_ = [this] { return has_room(); };
 };
 

@@ -33,6 +33,15 @@ Result<Channel> make_output(bool unbuffered) {
 
 }  // namespace
 
+Result<> TaskEnds::give_to(uid_t owner) const {
+  if (owner == ::geteuid()) return {};
+  for (const Descriptor& stream : streams) {
+    if (stream && ::fchown(stream.get(), owner, static_cast<gid_t>(-1)) != 0)
+      return fail_errno("cannot give a task its streams");
+  }
+  return {};
+}
+
 Result<TaskEnds> TaskStreams::open_pipes(Wanted wanted) {
   TaskEnds ends;
   if (wanted.input) {
@@ -55,10 +64,9 @@ Result<TaskEnds> TaskStreams::open_pipes(Wanted wanted) {
   return ends;
 }
 
-Result<TaskEnds> TaskStreams::open_terminal(const pb::WindowSize& size, uid_t owner) {
+Result<TaskEnds> TaskStreams::open_terminal(const pb::WindowSize& size) {
   TRY_ASSIGN(Channel terminal, make_terminal());
-  if (::fchown(terminal.theirs.get(), owner, static_cast<gid_t>(-1)) != 0)
-    return fail_errno("cannot give the user a terminal");
+
   const auto copy = [](const Descriptor& original) { return Descriptor{::fcntl(original.get(), F_DUPFD_CLOEXEC, 0)}; };
   set_non_blocking(terminal.ours.get());
   is_terminal_ = true;
@@ -78,6 +86,7 @@ void TaskStreams::add_input(std::shared_ptr<const std::string> data) {
   if (!input_) return;
   // A terminal has no end but the key that stands for one.
   if (is_terminal_ && data->empty()) data = std::make_shared<const std::string>("\x04");
+  queued_bytes_ += data->size();
   input_queue_.push_back(std::move(data));
   write_input();
 }
@@ -85,6 +94,7 @@ void TaskStreams::add_input(std::shared_ptr<const std::string> data) {
 void TaskStreams::close_input() {
   input_.close();
   input_queue_.clear();
+  queued_bytes_ = 0;
 }
 
 void TaskStreams::write_input() {
@@ -96,6 +106,7 @@ void TaskStreams::write_input() {
     if (count < 0) return;
     input_written_ += static_cast<std::size_t>(count);
     if (count < std::ssize(rest)) return;
+    queued_bytes_ -= input_queue_.front()->size();
     input_queue_.pop_front();
     input_written_ = 0;
   }

@@ -14,6 +14,9 @@ namespace sluice {
 struct TaskEnds {
   std::array<Descriptor, 3> streams;
   bool is_terminal = false;
+
+  // So that the task can open /dev/stdout and its kin.
+  [[nodiscard]] Result<> give_to(uid_t owner) const;
 };
 
 class TaskStreams {
@@ -29,12 +32,15 @@ class TaskStreams {
     bool large = false;       // It is worth large pipes.
   };
   Result<TaskEnds> open_pipes(Wanted wanted);
-  Result<TaskEnds> open_terminal(const pb::WindowSize& size, uid_t owner);
+  Result<TaskEnds> open_terminal(const pb::WindowSize& size);
   void resize(const pb::WindowSize& size) const;
 
   // Empty data ends the input.
   void add_input(std::shared_ptr<const std::string> data);
-  [[nodiscard]] std::size_t inputs_waiting() const { return input_queue_.size(); }
+  // With what it costs to keep them.
+  [[nodiscard]] std::size_t input_bytes_waiting() const {
+    return queued_bytes_ + input_queue_.size() * kQueuedFrameBytes;
+  }
   void close_input();
 
   // Output is read only if `has_room` still holds when its turn comes.
@@ -59,6 +65,7 @@ class TaskStreams {
   bool is_terminal_ = false;
   Descriptor input_;
   std::deque<std::shared_ptr<const std::string>> input_queue_;
+  std::size_t queued_bytes_ = 0;
   std::size_t input_written_ = 0;  // Of the first in the queue.
   std::array<Output, 2> outputs_{{{Lane::kOutput}, {Lane::kError}}};
 };
