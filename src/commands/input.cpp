@@ -59,10 +59,9 @@ std::optional<std::string> read_input_line() {
 
 Result<std::string> read_text_file(const std::string& path, std::size_t limit) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  TRY_ASSIGN(std::string text, read_file(path, limit));
-  if (text.contains('\0')) return fail("{} is not plain text; if it is UTF-16, save it as UTF-8", path);
-  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
-  return text;
+  TRY_ASSIGN(const std::string text, read_file(path, limit));
+  if (std::ranges::count(text, '\0') > 0) return fail("{} is not plain text; if it is UTF-16, save it as UTF-8", path);
+  return text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
 }
 
 Result<std::vector<std::string>> split_quoted(std::string_view text) {

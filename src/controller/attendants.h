@@ -4,7 +4,7 @@
 
 #include <map>
 #include <set>
-#include <tuple>
+#include <string>
 
 #include "controller/callers.h"
 #include "controller/durable_cluster.h"
@@ -26,8 +26,15 @@ class Attendants {
   void begin_afresh();
 
  private:
-  // A job, the key of the steps that the caller has been given or else zero, and the caller.
-  using Interest = std::tuple<JobId, std::uint64_t, CallId>;
+  // Who is to be heard again after which Stir. Callers whose steps wait stand in a line for each shape: if the first of
+  // a line cannot start, neither can the rest.
+  struct Interest {
+    JobId job{};
+    std::uint64_t step_key = 0;  // Once the caller has been given its steps.
+    std::string shape;           // While they wait.
+    CallId caller{};
+    friend auto operator<=>(const Interest&, const Interest&) = default;
+  };
   struct Attendant {
     Caller caller;
     pb::Attend call;
@@ -36,7 +43,9 @@ class Attendants {
   };
 
   void tell(CallId id, Result<pb::News> news);
-  void listen_for(CallId id, Attendant& attendant, JobId job, std::uint64_t step_key);
+  void wake(const Stir& stir);
+  void listen_for(Attendant& attendant, Interest interest);
+  void drop(const Interest& interest);
   void dismiss(CallId id, const Result<pb::Reply>& last_word);
   void end_unheld_jobs();
 

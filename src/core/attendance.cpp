@@ -76,11 +76,27 @@ Result<> vet(const State& state, const Job& job, const pb::StepRequest& asked) {
       size > kMaxJobOptionBytes || asked.step().name().size() > kMaxJobNameBytes)
     return fail("a step's name may have {} bytes, and all of its options {}", kMaxJobNameBytes, kMaxJobOptionBytes);
   TRY(check_magnitudes(asked.request()));
+  if (!asked.has_request() &&
+      (job.record.terms().ends_with() != pb::Terms::FIRST_STEP || job.record.run().steps_begun() > 0))
+    return refuse(message::kAlreadyDone, "only the first step of srun's own job is laid out as the job is");
   const pb::Run& run = job.record.run();
   if ((asked.is_unlisted() ? run.unlisted_steps_begun() : run.steps_begun()) >=
       std::min(state.config.max_step_count, kFirstUnlistedStep - 1))
     return refuse("Step limit reached for this job", format("MaxStepCount is {}", state.config.max_step_count));
   return {};
+}
+
+// Those that a job with --no-kill has outlived, and, as in Slurm, those of the step's earlier components.
+void exclude_unusable_nodes(const State& state, const Job& job, std::span<const StepLayout> earlier,
+                            pb::Request& request) {
+  const auto exclude = [&](const pb::Share& share) {
+    request.mutable_excluded_nodes()->append(request.excluded_nodes().empty() ? "" : ",").append(share.node());
+  };
+  for (const StepLayout& layout : earlier) std::ranges::for_each(layout.shares, exclude);
+  if (!job.record.terms().survives_node_failure()) return;
+  for (const pb::Share& share : job.record.run().shares()) {
+    if (state.nodes[raw(state.inventory().find_node(share.node()).value())].status.down()) exclude(share);
+  }
 }
 
 Result<pb::News> start_steps(State& state, const std::vector<JobPtr>& jobs, const pb::Attend& call) {
@@ -89,11 +105,7 @@ Result<pb::News> start_steps(State& state, const std::vector<JobPtr>& jobs, cons
   for (pb::StepRequest asked : call.steps()) {
     const Job& job = *jobs[layouts.size()];
     TRY(vet(state, job, asked));
-    // As in Slurm, no two components share a node.
-    for (std::size_t earlier = 0; earlier < layouts.size() && asked.has_request(); ++earlier) {
-      std::string& excluded = *asked.mutable_request()->mutable_excluded_nodes();
-      for (const pb::Share& share : layouts[earlier].shares) excluded += (excluded.empty() ? "" : ",") + share.node();
-    }
+    if (asked.has_request()) exclude_unusable_nodes(state, job, layouts, *asked.mutable_request());
     const std::vector<pb::Step*> others = live_steps(state, job.id());
     TRY_ASSIGN(auto verdict, place_step(state.inventory(), job, {others.data(), others.size()}, asked));
     if (auto* obstacle = std::get_if<StepObstacle>(&verdict)) news.set_step_waits(std::move(obstacle->explanation));
@@ -144,7 +156,7 @@ Result<pb::News> attend(State& state, const Caller& caller, const pb::Attend& ca
     if (!call.holds_job()) return refuse(message::kAlreadyDone);
     return ended(*job);
   }
-  if (job->is_pending()) {
+  if (job->is_pending() || std::ranges::any_of(jobs, &Job::is_pending)) {
     if (!call.holds_job()) return refuse(message::kJobPending);
     JobSnapshot snapshot{job, job->record.reason()};
     if (snapshot.reason == pb::REASON_NONE) state.scheduler.explain(snapshot);

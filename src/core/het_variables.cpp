@@ -31,7 +31,7 @@ constexpr auto kOfEachComponent = std::to_array<std::string_view>({
 
 }  // namespace
 
-void add_het_variables(std::span<const JobPtr> components, std::string_view cluster, Variables& variables) {
+void add_het_variables(std::span<const JobPtr> components, const Inventory& inventory, Variables& variables) {
   const bool is_het = components.size() > 1;
   // "Pack" is the older word, which scripts still use.
   for (const auto* name : {"SLURM_HET_SIZE", "SLURM_PACK_SIZE"}) variables.set_if(is_het, name, components.size());
@@ -39,7 +39,7 @@ void add_het_variables(std::span<const JobPtr> components, std::string_view clus
 
   for (const JobPtr& job : components) {
     const std::uint32_t offset = job->record.het().offset();
-    const std::string own = job_variables(*job, job->details(), nullptr, cluster);
+    const std::string own = job_variables(*job, job->details(), nullptr, inventory);
     for (const std::string_view entry : split(own, {"\0", 1})) {
       const auto [name, value] = split_once(entry, '=');
       const bool is_about_gpus = name.starts_with("SLURM_GPU") || name.ends_with("_PER_GPU");

@@ -6,10 +6,11 @@
 
 #include "model/job.h"
 #include "model/variables.h"
+#include "schedule/inventory.h"
 
 namespace sluice {
 
 // The components have started, and are in order. A plain job is its only one, and is told that it has no others.
-void add_het_variables(std::span<const JobPtr> components, std::string_view cluster, Variables& variables);
+void add_het_variables(std::span<const JobPtr> components, const Inventory& inventory, Variables& variables);
 
 }  // namespace sluice

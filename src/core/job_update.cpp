@@ -89,6 +89,7 @@ void change_details(pb::Details changes, Job& job) {
 Result<> apply_update(State& state, const Caller& caller, pb::JobUpdate update, Job& job) {
   pb::JobSpec& spec = *update.mutable_spec();
   TRY(vet_options(spec, caller));
+  if (spec.terms().has_ends_with()) return refuse(message::kDisabled, "what a job ends with cannot be changed");
   if (update.has_cpus()) {
     // CPUs come by the task.
     const std::uint32_t each =

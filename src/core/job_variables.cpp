@@ -9,33 +9,35 @@
 namespace sluice {
 namespace {
 
-std::string counts_by_node(const pb::Run& run, std::uint32_t (*count)(const pb::Share&, const pb::Request&),
-                           const pb::Request& request) {
-  std::vector<std::uint32_t> counts;
-  for (const pb::Share& share : run.shares()) counts.push_back(count(share, request));
-  return fold_counts(counts);
-}
-
-std::uint32_t cpus_on(const pb::Share& share, const pb::Request& /*request*/) { return share.cpus(); }
-
 // A job that gives no task count has a task for each CPU, or for each --cpus-per-task of them. mpirun reads this.
-std::uint32_t tasks_on(const pb::Share& share, const pb::Request& request) {
+std::uint32_t tasks_on(const Inventory& inventory, const pb::Share& share, const pb::Request& request) {
   if (request.tasks() > 0 || request.tasks_per_node() > 0) return share.tasks();
-  return std::max(share.cpus() / std::max(request.cpus_per_task(), 1U), 1U);
+  std::uint32_t threads = share.cpus();
+  if (request.threads_per_core() > 0) {
+    const std::uint32_t per_core = inventory.hardware()[raw(inventory.find_node(share.node()).value())].cpus_per_core;
+    threads = threads / per_core * std::min(per_core, request.threads_per_core());
+  }
+  return std::max(threads / std::max(request.cpus_per_task(), 1U), 1U);
 }
 
-void describe_shape(Variables& variables, const Job& job) {
+void describe_shape(Variables& variables, const Job& job, const Inventory& inventory) {
   const pb::Run& run = job.record.run();
   const pb::Request& request = *job.request;
   std::uint64_t tasks = 0;
-  for (const pb::Share& share : run.shares()) tasks += share.tasks();
+  std::vector<std::uint32_t> cpus_by_node;
+  std::vector<std::uint32_t> tasks_by_node;
+  for (const pb::Share& share : run.shares()) {
+    tasks += share.tasks();
+    cpus_by_node.push_back(share.cpus());
+    tasks_by_node.push_back(tasks_on(inventory, share, request));
+  }
   const bool counts_tasks = request.tasks() > 0 || request.tasks_per_node() > 0;
 
   for (const auto* name : {"SLURM_JOB_NODELIST", "SLURM_NODELIST"}) variables.set(name, run.node_list());
   for (const auto* name : {"SLURM_JOB_NUM_NODES", "SLURM_NNODES"}) variables.set(name, job.node_count());
   for (const auto* name : {"SLURM_NTASKS", "SLURM_NPROCS"}) variables.set_if(counts_tasks, name, tasks);
-  variables.set("SLURM_JOB_CPUS_PER_NODE", counts_by_node(run, cpus_on, request));
-  variables.set("SLURM_TASKS_PER_NODE", counts_by_node(run, tasks_on, request));
+  variables.set("SLURM_JOB_CPUS_PER_NODE", fold_counts(cpus_by_node));
+  variables.set("SLURM_TASKS_PER_NODE", fold_counts(tasks_by_node));
 
   variables.set_if(request.tasks_per_node() > 0, "SLURM_NTASKS_PER_NODE", request.tasks_per_node());
   variables.set_if(request.cpus_per_task() > 0, "SLURM_CPUS_PER_TASK", request.cpus_per_task());
@@ -73,7 +75,8 @@ void describe_array(Variables& variables, const Job& job, const IndexSet* array)
 
 }  // namespace
 
-std::string job_variables(const Job& job, const pb::Details& details, const IndexSet* array, std::string_view cluster) {
+std::string job_variables(const Job& job, const pb::Details& details, const IndexSet* array,
+                          const Inventory& inventory) {
   const pb::Run& run = job.record.run();
   const pb::Owner& owner = *job.owner;
   const Time start = to_time(run.start_time());
@@ -91,7 +94,7 @@ std::string job_variables(const Job& job, const pb::Details& details, const Inde
   variables.set("SLURM_JOB_END_TIME", std::to_string(epoch_seconds(planned_end(start, job.time_limit()))));
   variables.set_if(job.record.restarts() > 0, "SLURM_RESTART_COUNT", job.record.restarts());
   variables.set_if(!details.wckey().empty(), "SLURM_WCKEY", details.wckey());
-  variables.set("SLURM_CLUSTER_NAME", cluster);
+  variables.set("SLURM_CLUSTER_NAME", inventory.config().cluster_name);
   variables.set("SLURM_SUBMIT_DIR", details.has_submit_dir() ? details.submit_dir() : details.work_dir());
   variables.set("SLURM_SUBMIT_HOST", details.submit_host());
   for (const auto* name : {"OMPI_MCA_plm_slurm_args", "PRTE_MCA_plm_slurm_args", "HYDRA_LAUNCHER_EXTRA_ARGS",
@@ -100,7 +103,7 @@ std::string job_variables(const Job& job, const pb::Details& details, const Inde
   // So that sbatch, inside the job, can tell our OMP_NUM_THREADS from one that the user has set.
   variables.set_if(job.request->cpus_per_task() > 0, "SLUICE_OMP_NUM_THREADS", job.request->cpus_per_task());
 
-  describe_shape(variables, job);
+  describe_shape(variables, job, inventory);
   describe_gres(variables, *job.request, details);
   describe_array(variables, job, array);
   return variables.take();

@@ -78,9 +78,8 @@ Time stop_time(const State& state, const Job& job) {
 std::string allocation_variables(State& state, const Job& job) {
   const ArrayState* array = state.jobs.array_of(job);
   Variables variables;
-  variables.append(
-      job_variables(job, job.details(), array != nullptr ? &array->indices : nullptr, state.config.cluster_name));
-  add_het_variables(components_of(state, job), state.config.cluster_name, variables);
+  variables.append(job_variables(job, job.details(), array != nullptr ? &array->indices : nullptr, state.inventory()));
+  add_het_variables(components_of(state, job), state.inventory(), variables);
   return variables.take();
 }
 

@@ -81,7 +81,7 @@ pb::Run run_of(State& state, const pb::Request& request, const Start& start) {
   run.set_time_limit(start.time_limit.count());
   if (start.backfilled) run.set_backfilled(true);
   give_shares(state, request, start.booking.allocation, run);
-  run.set_spool_id(state.nodes[raw(start.booking.allocation.front().node)].spool_id);
+
   return run;
 }
 

@@ -53,11 +53,7 @@ void for_each_step_on(State& state, JobId job, NodeId node, absl::FunctionRef<vo
 }
 
 // Its tasks cannot run twice, since srun starts them only once. So the order is simply given again.
-void resolve_unknown_share(State& state, pb::Step& step, int share, const pb::Registration& registration) {
-  if (registration.machine().boot_time() > step.start_time())
-    return end_share(
-        state, step, share,
-        outcome_of(pb::Outcome::LOST, format("node {} restarted while the step ran", registration.node())));
+void resolve_unknown_share(State& state, pb::Step& step, int share) {
   if (step.is_stopping()) return end_share(state, step, share, outcome_of(pb::Outcome::STOPPED));
   send_step_launch(state, *state.jobs.find(JobId{step.id().job()}), step, share);
 }
@@ -86,11 +82,8 @@ bool take_script_status(State& state, NodeId node, const pb::RunStatus& status) 
   return true;
 }
 
-void resolve_unknown_run(State& state, Job job, const pb::Registration& registration) {
+void resolve_unknown_run(State& state, Job job) {
   pb::Run& run = *job.record.mutable_run();
-  if (run.spool_id() != registration.spool_id()) {
-    return give_up(state, std::move(job), format("node {} restarted while the job ran", registration.node()));
-  }
   if (job.is_completing()) return conclude(state, std::move(job), outcome_of(pb::Outcome::STOPPED));
   // The launch never arrived, so the job's time starts now.
   run.set_start_time(epoch_seconds(state.now));
@@ -99,9 +92,7 @@ void resolve_unknown_run(State& state, Job job, const pb::Registration& registra
   send_launch(state, *state.save(std::move(job)));
 }
 
-void fail_jobs_on(State& state, NodeId node) {
-  const std::string cause =
-      format("node {} was set down: {}", state.inventory().node(node).name(), state.nodes[raw(node)].status.reason());
+void fail_jobs_on(State& state, NodeId node, const std::string& cause) {
   for (const JobId id : jobs_on(state, node)) {
     const JobPtr job = state.jobs.find(id);
     if (!job->is_on_nodes()) continue;
@@ -115,7 +106,7 @@ void fail_jobs_on(State& state, NodeId node) {
       stop(state, std::move(failed),
            {.as = pb::JOB_NODE_FAIL, .kill_wait = ran_script ? Seconds{0} : state.config.kill_wait});
     }
-    // A node that is down cannot be waited for.
+    // Nothing more will come from the node.
     for_each_step_on(state, id, node, [&](pb::Step& step, int share) {
       pb::Order order;
       *order.mutable_control() = stop_order(step.id());
@@ -180,7 +171,8 @@ void update_node(State& state, const Caller& caller, const pb::UpdateNodes& call
   if (values.has_weight() || values.has_features()) state.scheduler.adjust_node(node, status);
   state.save_node(node);
   update_availability(state, node);
-  if (call.has_change() && call.change() == pb::UpdateNodes::DOWN) fail_jobs_on(state, node);
+  if (call.has_change() && call.change() == pb::UpdateNodes::DOWN)
+    fail_jobs_on(state, node, format("node {} was set down: {}", state.inventory().node(node).name(), status.reason()));
 }
 
 }  // namespace
@@ -202,21 +194,25 @@ void register_node(State& state, NodeId node, const pb::Registration& registrati
   NodeState& known = state.nodes[raw(node)];
   set_responding(state, node, true);
   known.machine = registration.machine();
-  known.spool_id = registration.spool_id();
+  const bool has_restarted = std::exchange(known.spool_id, registration.spool_id()) != registration.spool_id();
+  if (has_restarted)
+    state.effects.changes.records[{RecordKind::kSpool, state.inventory().node(node).name()}] =
+        std::to_string(known.spool_id);
 
   absl::flat_hash_set<std::string> listed;
   for (const pb::RunStatus& status : registration.runs()) {
     listed.insert(status.run().SerializeAsString());
     take_status(state, node, status);
   }
+  if (has_restarted)
+    fail_jobs_on(state, node, format("node {} restarted while the job ran", state.inventory().node(node).name()));
   const auto is_unknown = [&](const pb::RunId& run) { return !listed.contains(run.SerializeAsString()); };
   for (const JobId id : jobs_on(state, node)) {
     for_each_step_on(state, id, node, [&](pb::Step& step, int share) {
-      if (is_unknown(step.id())) resolve_unknown_share(state, step, share, registration);
+      if (is_unknown(step.id())) resolve_unknown_share(state, step, share);
     });
     const JobPtr job = state.jobs.find(id);
-    if (runs_script_on(state, *job, node) && is_unknown(run_id_of(*job)))
-      resolve_unknown_run(state, *job, registration);
+    if (runs_script_on(state, *job, node) && is_unknown(run_id_of(*job))) resolve_unknown_run(state, *job);
   }
   for (pb::Order& order : std::exchange(known.undelivered, {})) state.order(node, std::move(order));
 }

@@ -28,6 +28,11 @@ Result<> restore_nodes(State& state, const StoredState& stored) {
     NodeState& node = state.nodes[index];
     node.last_busy = state.now;
     if (!spec.future()) ++state.missing_nodes;
+    if (const auto spool = stored.records.find({RecordKind::kSpool, spec.name()}); spool != stored.records.end()) {
+      const auto id = parse_number<std::uint64_t>(spool->second);
+      if (!id) return fail("the stored record of the spool of {} is damaged", spec.name());
+      node.spool_id = *id;
+    }
     node.status = spec.initial_status();
     const auto record = stored.records.find({RecordKind::kNode, spec.name()});
     if (record == stored.records.end()) continue;

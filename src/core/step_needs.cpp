@@ -1,6 +1,7 @@
 #include "core/step_needs.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/arithmetic.h"
 
@@ -46,6 +47,12 @@ pb::GresShare free_part(pb::GresShare kind, const Offer& offer, const pb::Share&
   return kind;
 }
 
+Amount count_in(const pb::Share& share, const pb::GresRequest& wanted) {
+  Amount count = 0;
+  for (const pb::GresShare& kind : share.gres()) count += serves(kind, wanted) ? kind.count() : 0;
+  return count;
+}
+
 // Adds up to that many to the share, and returns how many it found.
 Amount take_gres(const Offer& offer, const pb::GresRequest& wanted, Amount count, pb::Share& share) {
   Amount found = 0;
@@ -66,6 +73,12 @@ Amount take_gres(const Offer& offer, const pb::GresRequest& wanted, Amount count
     }
   }
   return found;
+}
+
+// Counts by task, node and step all hold at once, so the largest decides. False if there are not enough.
+bool top_up(const Offer& offer, const pb::GresRequest& wanted, Amount count, pb::Share& share) {
+  const Amount missing = count - std::min(count, count_in(share, wanted));
+  return take_gres(offer, wanted, missing, share) == missing;
 }
 
 PackedIndices first_free_cpus(const Offer& offer, Amount count) {
@@ -105,14 +118,14 @@ Amount StepNeeds::gpus_for(const Offer& offer, std::uint32_t tasks) const {
   Amount in_job = 0;
   for (const pb::GresShare& gres : offer.whole->gres()) in_job += gres.name() == "gpu" ? gres.count() : 0;
   if (takes_all_gres()) return in_job;
-  Amount gpus = 0;
+  std::array<Amount, pb::GresRequest::Per_ARRAYSIZE> gpus{};
   for (const pb::GresRequest& gres : request_.gres()) {
     const bool is_over_step = gres.per() == pb::GresRequest::JOB;
     if (gres.name() == "gpu")
-      gpus += is_over_step ? divide_up<Amount>(gres.count(), std::max(request_.min_nodes(), 1U))
-                           : count_on_node(gres, tasks);
+      gpus.at(gres.per()) += is_over_step ? divide_up<Amount>(gres.count(), std::max(request_.min_nodes(), 1U))
+                                          : count_on_node(gres, tasks);
   }
-  return std::min(gpus, in_job);
+  return std::min(std::ranges::max(gpus), in_job);
 }
 
 // A core of which a task may use only some threads is taken whole.
@@ -151,8 +164,7 @@ StepNeeds::Lack StepNeeds::lack(const Offer& offer, std::uint32_t tasks) const {
   if (takes_all_gres() && std::ranges::any_of(offer.holds, holds_gres)) return Lack::kGres;
   pb::Share trial;
   for (const pb::GresRequest& gres : request_.gres()) {
-    const Amount count = count_on_node(gres, tasks);
-    if (take_gres(offer, gres, count, trial) < count) return Lack::kGres;
+    if (!top_up(offer, gres, count_on_node(gres, tasks), trial)) return Lack::kGres;
   }
   return Lack::kNothing;
 }
@@ -186,15 +198,16 @@ pb::Share StepNeeds::take(const Offer& offer, std::uint32_t tasks) const {
   *share.mutable_cpu_ids() =
       share.cpus() == offer.whole->cpus() ? offer.whole->cpu_ids() : first_free_cpus(offer, share.cpus());
   if (takes_all_gres()) *share.mutable_gres() = offer.whole->gres();
-  for (const pb::GresRequest& gres : request_.gres()) take_gres(offer, gres, count_on_node(gres, tasks), share);
+  for (const pb::GresRequest& gres : request_.gres()) top_up(offer, gres, count_on_node(gres, tasks), share);
   return share;
 }
 
 bool StepNeeds::add_counted_gres(std::span<const Offer* const> offers, std::span<pb::Share> shares) const {
   for (const pb::GresRequest& gres : request_.gres()) {
     if (gres.per() != pb::GresRequest::JOB) continue;
-    // Every node has one already. The rest are spread evenly, and then taken wherever they are.
-    Amount left = gres.count() - std::min<Amount>(gres.count(), shares.size());
+    // Every node has some already. The rest are spread evenly, and then taken wherever they are.
+    Amount left = gres.count();
+    for (const pb::Share& share : shares) left -= std::min(left, count_in(share, gres));
     for (const bool evenly : {true, false}) {
       for (std::size_t node = 0; node < shares.size(); ++node)
         left -=

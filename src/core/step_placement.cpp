@@ -71,16 +71,23 @@ Result<Candidates> candidates_for(const Inventory& inventory, const Job& job, co
     const auto found = by_name.find(name);
     if (found == by_name.end()) continue;
     if (all[found->second].is_required)
-      return refuse(message::kBadNodeName, format("{} is both required and excluded", name));
+      return refuse(message::kBadNodeName,
+                    format("{} is required, and is excluded, down or another component's", name));
     all[found->second].offer.whole = nullptr;
   }
   TRY_ASSIGN(const Constraint constraint, inventory.constraint_of(asked.request().constraint()));
-  std::erase_if(all, [&](const Candidate& each) {
+  const auto is_ruled_out = [&](const Candidate& each) {
     if (each.offer.whole == nullptr || each.position < asked.relative() || (is_arbitrary && !each.is_required))
       return true;
     const NodeId id = inventory.find_node(each.offer.whole->node()).value();
     return std::ranges::none_of(constraint.alternatives, [&](const NodeMask& allowed) { return allowed[raw(id)]; });
-  });
+  };
+  const auto clash =
+      std::ranges::find_if(all, [&](const Candidate& each) { return each.is_required && is_ruled_out(each); });
+  if (clash != all.end())
+    return refuse(message::kNoSuchNodes,
+                  format("{} is required, and --relative or --constraint rules it out", clash->offer.whole->node()));
+  std::erase_if(all, is_ruled_out);
   if (all.empty()) return refuse(message::kNoSuchNodes, "the step's options rule out every node of the job");
   return all;
 }
@@ -111,6 +118,15 @@ Result<Counts> counts_for(const Job& job, const pb::StepRequest& asked, Candidat
   if (counts.tasks > 0) {
     for (std::size_t* nodes : {&counts.least_nodes, &counts.wanted_nodes, &counts.most_nodes})
       *nodes = std::min<std::uint64_t>(*nodes, counts.tasks);
+  }
+  // Every node must have some of a resource that is counted over the step.
+  for (const pb::GresRequest& gres : request.gres()) {
+    if (gres.per() != pb::GresRequest::JOB || gres.count() == 0) continue;
+    if (gres.count() < request.min_nodes())
+      return refuse(message::kBadGres,
+                    format("{} {} are too few for {} nodes", gres.count(), gres.name(), request.min_nodes()));
+    for (std::size_t* nodes : {&counts.least_nodes, &counts.wanted_nodes, &counts.most_nodes})
+      *nodes = std::min<std::uint64_t>(*nodes, gres.count());
   }
   // A list that is longer than the step is wide gives the nodes to choose among.
   if (required > counts.most_nodes) {

@@ -2,6 +2,7 @@
 import hashlib
 import os
 import random
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -237,6 +238,16 @@ class Deaths(StepTest):
         self.assertIn("DUE TO NODE FAILURE", self.finish(srun).stderr)
         self.await_death(tasks)
         self.await_state(1, "NODE_FAIL")
+
+    def test_a_job_runs_again_when_any_of_its_nodes_has_restarted(self):
+        self.up()
+        job = self.submit(f"echo $SLURM_RESTART_COUNT >>runs; {until_exists('go')}", "-N2")
+        self.eventually(lambda: self.read("runs"), "\n")
+        self.kill_daemons("controller", "n2")
+        shutil.rmtree(self.folder / "spool/n2")
+        self.revive()
+        self.eventually(lambda: self.read("runs"), "\n1\n")
+        self.assertEqual(self.output("sacct", "-nPXD", "-j", job, "-o", "state").split(), ["NODE_FAIL", "RUNNING"])
 
     def test_a_cancelled_job_gives_its_tasks_time_and_keeps_their_last_words(self):
         self.up("KillWait=60\n")

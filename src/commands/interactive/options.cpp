@@ -110,7 +110,7 @@ class ComponentReader {
     bool shares_shape = !job || !is_in_pieces_ || component.het_group;
     for (const ParsedWords::Use& use : uses) {
       component.typed.insert(name_of(use));
-      if (name_of(use) == "jobid") shares_shape = shares_shape && job && use.value == std::to_string(*job);
+      if (name_of(use) == "jobid") shares_shape = shares_shape && use.value == environment_variable("SLURM_JOB_ID");
     }
     const bool is_in_job = job || component.typed.contains("jobid");
 
@@ -184,8 +184,7 @@ class ComponentReader {
 }  // namespace
 
 std::optional<std::uint32_t> surrounding_job() {
-  return parse_number<std::uint32_t>(
-      environment_variable("SLURM_JOB_ID").value_or(environment_variable("SLURM_JOBID").value_or("")));
+  return parse_number<std::uint32_t>(environment_variable("SLURM_JOB_ID").value_or(""));
 }
 
 std::expected<std::vector<Component>, int> read_components(Console& console, const Synopsis& synopsis,

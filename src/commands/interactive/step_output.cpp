@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 
 namespace sluice {
@@ -32,7 +33,7 @@ std::string_view StepOutput::label(Target& target, std::uint32_t rank, std::stri
   labelled_.assign(target.unfinished_line_of.value_or(rank) != rank ? "\n" : "");
   bool is_mid_line = target.unfinished_line_of == rank;
   while (!data.empty()) {
-    const std::size_t end = std::min(data.find('\n'), data.size() - 1) + 1;
+    const std::size_t end = std::min<std::size_t>(std::ranges::find(data, '\n') - data.begin() + 1, data.size());
     if (!is_mid_line) labelled_ += prefix;
     labelled_ += data.substr(0, end);
     is_mid_line = data[end - 1] != '\n';

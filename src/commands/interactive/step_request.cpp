@@ -59,6 +59,7 @@ void settle_shape_in_job(Console& console, Component& component, bool shares_job
     component.inherited_nodes = 0;
     component.is_launcher = true;
   }
+  if (request.no_gres()) request.clear_gres();
   if (component.is_launcher) {
     // All that the job has, whatever its variables say of one task.
     if (!typed("cpus-per-task")) request.clear_cpus_per_task();

@@ -170,7 +170,7 @@ void StepRoot::enforce_rules(Poller& poller) {
   if (conduct_.wait > 0s && !is_stopping_ && is_due(first_exit_ + conduct_.wait)) {
     say(format("First task exited {}s ago", conduct_.wait.count()));
     for (const std::string& line : board_.describe()) say(line);
-    stop(0s, SIGTERM, false);
+    stop(0s, SIGTERM, true);
   }
 }
 
