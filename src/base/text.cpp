@@ -54,6 +54,12 @@ Halves split_once(std::string_view text, char separator) {
   return {text.substr(0, place), text.substr(place + 1)};
 }
 
+std::optional<std::int64_t> parse_count(std::string_view text) {
+  const bool has_unit = text.ends_with('k') || text.ends_with('K');
+  const auto number = parse_number<std::uint32_t>(text.substr(0, text.size() - (has_unit ? 1 : 0)));
+  return number ? std::optional{std::int64_t{*number} * (has_unit ? 1024 : 1)} : std::nullopt;
+}
+
 std::string shell_quote(std::string_view text) {
   constexpr std::string_view kPlain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:@%";
   if (!text.empty() && text.find_first_not_of(kPlain) == std::string_view::npos) return std::string{text};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <charconv>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -47,6 +48,9 @@ std::optional<Number> parse_number(std::string_view text) {
   if (error != std::errc{} || stop != end) return std::nullopt;
   return number;
 }
+
+// 4, or 2k for 2048.
+std::optional<std::int64_t> parse_count(std::string_view text);
 
 // One word of a POSIX shell command, whatever the text holds.
 std::string shell_quote(std::string_view text);

@@ -19,11 +19,7 @@ Result<bool> read_flag(std::string_view text) {
 Result<std::string> read_text(std::string_view text) { return std::string{text}; }
 
 Result<std::uint32_t> read_count_between(std::string_view text, std::uint32_t least, std::uint32_t most) {
-  const bool in_kibi = text.ends_with('k') || text.ends_with('K');
-  if (const auto number = parse_number<std::uint32_t>(text.substr(0, text.size() - (in_kibi ? 1 : 0)))) {
-    const std::uint64_t count = std::uint64_t{*number} * (in_kibi ? 1024 : 1);
-    if (count >= least && count <= most) return static_cast<std::uint32_t>(count);
-  }
+  if (const auto count = parse_count(text); count >= least && count <= most) return static_cast<std::uint32_t>(*count);
   return fail("expected a whole number from {} to {}", least, most);
 }
 

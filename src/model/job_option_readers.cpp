@@ -35,11 +35,8 @@ constexpr auto kMailTypes = std::to_array<MailType>({
     {"TIME_LIMIT_90", pb::MAIL_TIME_LIMIT_90},
 });
 
-// 4, or 2k for 2048.
 std::optional<std::uint32_t> parse_node_count(std::string_view text) {
-  const bool has_unit = text.ends_with('k') || text.ends_with('K');
-  const auto count = parse_number<std::int32_t>(text.substr(0, text.size() - (has_unit ? 1 : 0)));
-  const std::int64_t nodes = std::int64_t{count.value_or(0)} * (has_unit ? 1024 : 1);
+  const std::int64_t nodes = parse_count(text).value_or(0);
   if (nodes < 1 || nodes > std::numeric_limits<std::int32_t>::max()) return std::nullopt;
   return static_cast<std::uint32_t>(nodes);
 }

@@ -90,13 +90,8 @@ Result<> set_nodes(Draft& draft, std::string_view list) {
 
 // 4, 2k or 4-16.
 Result<> add_count_test(Draft& draft, std::string_view field, std::string_view range) {
-  const auto count = [](std::string_view text) -> std::optional<std::int64_t> {
-    const bool in_thousands = text.ends_with('k') || text.ends_with('K');
-    const auto number = parse_number<std::uint32_t>(text.substr(0, text.size() - (in_thousands ? 1 : 0)));
-    return number ? std::optional{std::int64_t{*number} * (in_thousands ? 1024 : 1)} : std::nullopt;
-  };
-  const auto least = count(range.substr(0, range.find('-')));
-  const auto greatest = count(range.substr(range.find('-') + 1));
+  const auto least = parse_count(range.substr(0, range.find('-')));
+  const auto greatest = parse_count(range.substr(range.find('-') + 1));
   if (!least || !greatest || *least > *greatest) return fail("'{}' is not a count, or a range such as 4-16", range);
   pb::FieldTest& test = draft.query.add_test(field);
   test.set_min(*least);
