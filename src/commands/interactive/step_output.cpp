@@ -30,7 +30,8 @@ void StepOutput::discard(std::uint32_t rank, Lane lane) { target_of(rank, lane) 
 
 std::string_view StepOutput::label(Target& target, std::uint32_t rank, std::string_view data) {
   const std::string prefix = format("{:>{}}: ", rank, label_width_);
-  labelled_.assign(target.unfinished_line_of.value_or(rank) != rank ? "\n" : "");
+  labelled_.clear();
+  if (target.unfinished_line_of.value_or(rank) != rank) labelled_ += '\n';
   bool is_mid_line = target.unfinished_line_of == rank;
   while (!data.empty()) {
     const std::size_t end = std::min<std::size_t>(std::ranges::find(data, '\n') - data.begin() + 1, data.size());
