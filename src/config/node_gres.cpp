@@ -17,6 +17,7 @@ struct Offer {
   Device device;
   std::optional<Words> variables;
   const pb::Gres* taken_for = nullptr;
+  bool lost_nearness = false;
 };
 
 // All that is known of one name on one node, apart from slurm.conf.
@@ -39,16 +40,25 @@ PackedIndices cpus_of(const std::vector<std::uint32_t>& cores, const pb::NodeSpe
   return pack(ids);
 }
 
-// Where a device lies means nothing on a node that is stated to have other cores than the machine has.
-Device as_part_of(Device detected, const pb::NodeSpec& machine, const pb::NodeSpec& node) {
-  std::vector<std::uint32_t> cores;
+// Such a node's CPUs are the machine's threads, in their order, however its line groups them.
+bool has_same_threads(const pb::NodeSpec& machine, const pb::NodeSpec& node) {
+  return node.cpus() == machine.cpus() && core_count(node) * node.threads_per_core() == node.cpus();
+}
+
+// Where a device lies means nothing on a node that is stated to have other cores and threads than the machine has.
+Offer offer_from(const pb::Gres& gres, const Device& detected, const pb::NodeSpec& machine, const pb::NodeSpec& node) {
+  Offer offer{gres.type(), detected, Words{gres.variables().begin(), gres.variables().end()}};
   if (core_count(machine) == core_count(node)) {
+    std::vector<std::uint32_t> cores;
     unpack(detected.near_cpus()).for_each([&](std::uint32_t cpu) {
       cores.push_back(cpu / machine.threads_per_core());
     });
+    *offer.device.mutable_near_cpus() = cpus_of(cores, node);
+  } else if (!has_same_threads(machine, node)) {
+    offer.lost_nearness = !detected.near_cpus().empty();
+    offer.device.clear_near_cpus();
   }
-  *detected.mutable_near_cpus() = cpus_of(cores, node);
-  return detected;
+  return offer;
 }
 
 std::vector<Offer> detected_offers(const pb::NodeSpec& machine, const pb::NodeSpec& node,
@@ -57,10 +67,7 @@ std::vector<Offer> detected_offers(const pb::NodeSpec& machine, const pb::NodeSp
   for (const pb::Gres& gres : machine.resources()) {
     const Detection vendor = gres.variables(0) == kRocmVariable ? Detection::kAmd : Detection::kNvidia;
     if (only.value_or(vendor) != vendor) continue;
-    for (const Device& device : gres.devices()) {
-      offers.push_back(
-          {gres.type(), as_part_of(device, machine, node), Words{gres.variables().begin(), gres.variables().end()}});
-    }
+    for (const Device& device : gres.devices()) offers.push_back(offer_from(gres, device, machine, node));
   }
   std::ranges::sort(offers, {}, [](const Offer& offer) { return offer.device.number(); });
   return offers;
@@ -214,6 +221,13 @@ class NodeMatch {
     }
     fitting.resize(is_trusted ? 0 : std::min<std::size_t>(fitting.size(), stated.count()));
     for (Offer* const offer : fitting) offer->taken_for = &stated;
+    const auto is_adrift = [](const Offer* offer) { return offer->lost_nearness && offer->device.near_cpus().empty(); };
+    if (std::ranges::any_of(fitting, is_adrift)) {
+      tell(place_,
+           format("slurm.conf gives the node {} CPUs in {} cores, but this machine has {} in {}; jobs do not get "
+                  "the CPUs next to their GPUs unless gres.conf has Cores",
+                  node_.cpus(), core_count(node_), machine_.cpus(), core_count(machine_)));
+    }
     return !is_trusted;
   }
 

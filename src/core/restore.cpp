@@ -1,6 +1,7 @@
 // Rebuilds the core from what was stored. Everything else that it holds follows from these records.
 #include "base/text.h"
 #include "core/cluster.h"
+#include "core/device_lists.h"
 #include "core/state.h"
 
 namespace sluice {
@@ -131,6 +132,7 @@ Result<Cluster> Cluster::restore(std::shared_ptr<const Config> config, std::stri
   TRY(restore_nodes(*state, stored));
   TRY(restore_jobs(*state, stored));
   TRY(restore_steps(*state, stored));
+  TRY(follow_device_lists(*state, stored));
   erase_what_no_job_needs(*state, stored);
 
   Cluster cluster{std::move(config), std::move(state)};

@@ -89,6 +89,27 @@ Result<> check_gpus_per_job(const pb::Request& request, const GpuCounts& gpus) {
   return {};
 }
 
+// The request with the counts of tasks and nodes that its GPUs would give it.
+pb::Request as_implied(pb::Request request) {
+  request.clear_tasks();
+  request.clear_tasks_per_node();
+  request.clear_max_nodes();
+  if (const GpuCounts gpus{request}; gpus.job > 0 && gpus.node > 0) request.clear_min_nodes();
+  infer_from_gpus(request);
+  return request;
+}
+
+// A request does not record which counts were inferred. One that equals what the old GPUs implied is taken to be.
+void forget_inferred(pb::Request& request, const pb::Request& before, const pb::Request& after) {
+  if (request.tasks() == before.tasks() && after.has_tasks()) request.clear_tasks();
+  if (request.tasks_per_node() == before.tasks_per_node() && after.has_tasks_per_node()) request.clear_tasks_per_node();
+  const GpuCounts gpus{after};
+  if (gpus.job > 0 && gpus.node > 0 && before.has_max_nodes() && request.max_nodes() == before.max_nodes()) {
+    request.clear_min_nodes();
+    request.clear_max_nodes();
+  }
+}
+
 }  // namespace
 
 std::optional<std::uint64_t> parse_gres_count(std::string_view text) {
@@ -135,13 +156,18 @@ void restate_gres(pb::Request& request, const GresRequest& entry) {
 }
 
 void make_way_for_gres(pb::Request& request, const pb::Request& changes) {
+  const pb::Request before = as_implied(request);
   auto& entries = *request.mutable_gres();
   const auto is_replaced = [&](const GresRequest& entry) {
     return changes.no_gres() ||
            std::ranges::find(changes.gres(), entry.per(), &GresRequest::per) != changes.gres().end();
   };
   entries.erase(std::remove_if(entries.begin(), entries.end(), is_replaced), entries.end());
-  if (!changes.gres().empty()) request.clear_no_gres();
+  if (changes.gres().empty()) return;
+  request.clear_no_gres();
+  pb::Request merged = request;
+  merged.MergeFrom(changes);
+  forget_inferred(request, before, as_implied(std::move(merged)));
 }
 
 std::uint64_t gres_per(const pb::Request& request, GresRequest::Per per, std::string_view name) {

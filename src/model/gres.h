@@ -35,7 +35,8 @@ Result<pb::GresRequest> parse_gres(std::string_view text, pb::GresRequest::Per p
 // Puts the entry in the place of those that it restates.
 void restate_gres(pb::Request& request, const pb::GresRequest& entry);
 
-// Before `changes` is merged into a request: takes out the lists that it replaces.
+// Before `changes` is merged into a request: takes out the lists that it replaces, and the counts of tasks and nodes
+// that followed from them.
 void make_way_for_gres(pb::Request& request, const pb::Request& changes);
 
 // Of all types together.

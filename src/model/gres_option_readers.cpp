@@ -50,6 +50,14 @@ void note_cpus(JobOptions& options, bool has_other_kind) {
   options.cpus_source = options.source;
 }
 
+// verbose, or [graphics=|memory=]FREQUENCY
+bool is_gpu_frequency(std::string_view item) {
+  if (item == "verbose") return true;
+  if (item.starts_with("graphics=") || item.starts_with("memory=")) item = split_once(item, '=').after;
+  return item == "low" || item == "medium" || item == "high" || item == "highm1" ||
+         parse_number<std::uint32_t>(item).has_value();
+}
+
 }  // namespace
 
 Result<> gres(JobOptions& options, OptionValue value) {
@@ -133,6 +141,18 @@ Result<> gpu_binding(JobOptions& options, OptionValue value) {
   }
   options.binding.set_gpus(text);
   options.spec.mutable_details()->set_gpu_binding(text);
+  return {};
+}
+
+Result<> gpu_frequency(JobOptions& options, OptionValue value) {
+  const std::string text = to_lower(value.text);
+  const std::vector<std::string_view> items = split(text);
+  if (items.empty() || !std::ranges::all_of(items, is_gpu_frequency)) {
+    return refuse(format("Invalid --gpu-freq argument: gpu:{}", value.text),
+                  "--gpu-freq takes low, medium, high, highm1 or megahertz, as in high,memory=877,verbose");
+  }
+  options.variables.emplace_back("SLURM_GPU_FREQ", value.text);
+  options.warnings.emplace_back("--gpu-freq has no effect: the GPUs keep their clocks");
   return {};
 }
 

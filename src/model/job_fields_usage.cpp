@@ -5,6 +5,7 @@
 #include "base/format.h"
 #include "base/text.h"
 #include "base/time_text.h"
+#include "model/gres.h"
 #include "model/job_field_values.h"
 
 namespace sluice {
@@ -71,11 +72,16 @@ class ResourceList {
   // Slurm lists it whether or not it is measured, and scripts count on the place.
   ResourceList& add_energy() { return aspect_ < kMaxNode ? add("energy", "0") : *this; }
 
-  // These are known of the step as a whole: the peak on one GPU, and how busy they all were, in per cent.
-  ResourceList& add_gpus() {
-    if (aspect_ >= kMaxNode || usage_->gpu_milliseconds() == 0) return *this;
-    add("gres/gpumem", std::to_string(usage_->peak_gpu_bytes()));
-    return add("gres/gpuutil", std::to_string(usage_->gpu_busy_milliseconds() * 100 / usage_->gpu_milliseconds()));
+  // All that is stored is the peak on one GPU, and how busy they were together. Of a single GPU that tells everything.
+  ResourceList& add_gpus(const pb::Step& step) {
+    if (aspect_ >= kMaxNode) return *this;
+    std::uint64_t gpus = 0;
+    for (const pb::Share& share : step.shares()) gpus += gpus_in(share).size();
+    if (usage_->has_peak_gpu_bytes() && (gpus == 1 || aspect_ == kMax))
+      add("gres/gpumem", std::to_string(usage_->peak_gpu_bytes()));
+    if (usage_->gpu_milliseconds() == 0 || (gpus != 1 && aspect_ != kMean && aspect_ != kTotal)) return *this;
+    const std::uint64_t busy = usage_->gpu_busy_milliseconds() * 100 * (aspect_ == kTotal ? gpus : 1);
+    return add("gres/gpuutil", std::to_string(busy / usage_->gpu_milliseconds()));
   }
 
   Value keep(View v) const { return v.keep(join(items_), aspect_ < kMaxNode ? kResources : kText); }
@@ -94,7 +100,7 @@ class ResourceList {
 Value usage_in(View v, Aspect aspect) {
   if (v.usage() == nullptr) return {};
   ResourceList list{*v.usage(), aspect};
-  return list.add(kCpu).add_energy().add(kRead).add_gpus().add(kResident).add(kPages).add(kVirtual).keep(v);
+  return list.add(kCpu).add_energy().add(kRead).add_gpus(v.step()).add(kResident).add(kPages).add(kVirtual).keep(v);
 }
 
 Value usage_out(View v, Aspect aspect) {

@@ -87,8 +87,8 @@ Reader exclusive, extra_node_info, mail_type, memory, nice, no_requeue, node_fil
     oversubscribe, priority, propagate, requeue, sample_interval, signal, wait_all_nodes;
 
 // These are in gres_option_readers.cpp.
-Reader cpus_per_gpu, cpus_per_task, gpu_binding, gpus, gpus_per_node, gpus_per_socket, gpus_per_task, gres, gres_flags,
-    tres_binding, tres_per_task;
+Reader cpus_per_gpu, cpus_per_task, gpu_binding, gpu_frequency, gpus, gpus_per_node, gpus_per_socket, gpus_per_task,
+    gres, gres_flags, tres_binding, tres_per_task;
 // scontrol and --tres-bind name the resource before the value: gres/gpu:4.
 std::string_view without_gpu_prefix(std::string_view text);
 

@@ -207,6 +207,9 @@ constexpr auto kJobOptions = std::to_array<JobOption>({
     {{"profile", 0, kRequired, "", "", "SBATCH_PROFILE"}, reader::only_none},
     {{"wait-all-nodes", 0, kRequired, "", "", "SBATCH_WAIT_ALL_NODES"}, reader::wait_all_nodes},
 
+    // Accepted with a warning, since the job does the same work without it.
+    {{"gpu-freq", 0, kRequired, "", "", "SBATCH_GPU_FREQ"}, reader::gpu_frequency},
+
     // Refused.
     {{"batch", 0, kRequired, "", "", "SBATCH_BATCH"}},
     {{"bb", 0, kRequired, "", "", "SBATCH_BURST_BUFFER"}},
@@ -220,7 +223,6 @@ constexpr auto kJobOptions = std::to_array<JobOption>({
     {{"delay-boot", 0, kRequired, "", "", "SBATCH_DELAY_BOOT"}},
     {{"external"}},
     {{"gid", 0, kRequired}},
-    {{"gpu-freq", 0, kRequired, "", "", "SBATCH_GPU_FREQ"}},
     {{"mcs-label", 0, kRequired}},
     {{"mem-update", 0, kRequired}},
     {{"network", 0, kRequired, "", "", "SBATCH_NETWORK"}},

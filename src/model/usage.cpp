@@ -71,8 +71,8 @@ void add_usage(pb::Usage& total, const pb::Usage& part) {
   if (part.has_gpu_milliseconds()) {
     total.set_gpu_milliseconds(total.gpu_milliseconds() + part.gpu_milliseconds());
     total.set_gpu_busy_milliseconds(total.gpu_busy_milliseconds() + part.gpu_busy_milliseconds());
-    total.set_peak_gpu_bytes(std::max(total.peak_gpu_bytes(), part.peak_gpu_bytes()));
   }
+  if (part.has_peak_gpu_bytes()) total.set_peak_gpu_bytes(std::max(total.peak_gpu_bytes(), part.peak_gpu_bytes()));
   add_waits(total, part);
 }
 

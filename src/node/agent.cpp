@@ -138,8 +138,7 @@ class Agent {
     registration.set_node(node_);
     registration.set_spool_id(spool_id_);
     *registration.mutable_machine() = describe_machine(started_);
-    for (pb::RunStatus& status : supervisors_.runs())
-      gpus_.complete(*registration.add_runs() = std::move(status), wall_clock());
+    for (pb::RunStatus& status : supervisors_.runs()) gpus_.complete(*registration.add_runs() = std::move(status));
 
     const auto link = controller_ = std::make_shared<Link>(loop_, std::move(*socket));
     link->send(report);
@@ -164,7 +163,7 @@ class Agent {
     }
     if (order.has_launch()) {
       confiner_.confine(*order.mutable_launch());
-      if (gpus_.watch(order.launch(), wall_clock())) sample_gpus();
+      gpus_.watch(order.launch());
     }
     if (order.has_forget()) gpus_.forget(order.forget());
     if (!order.has_welcome()) return supervisors_.obey(std::move(order));
@@ -185,12 +184,8 @@ class Agent {
 
   void report_status(const pb::RunStatus& status) {
     pb::Report report;
-    gpus_.complete(*report.mutable_status() = status, wall_clock());
+    gpus_.complete(*report.mutable_status() = status);
     if (controller_) controller_->send(report);
-  }
-
-  void sample_gpus() {
-    if (const auto pause = gpus_.advance(wall_clock())) gpu_timer_.set(*pause);
   }
 
   void report_load() {
@@ -222,7 +217,6 @@ class Agent {
   int sweeps_left_ = 0;
   Timer sweep_timer_{loop_, [this] { sweep(); }};
   GpuMeter gpus_;
-  Timer gpu_timer_{loop_, [this] { sample_gpus(); }};
   Result<> result_;
 };
 

@@ -18,25 +18,13 @@ using Gpus = std::vector<Gpu>;
 
 bool are_others_hidden(const pb::Launch& launch) { return !launch.confinement().denied_devices().empty(); }
 
-// A detected GPU may come after others that the node does not give out, such as a display's. Nothing hides those.
-std::uint32_t unlisted_before(const Gpu& gpu, const pb::Launch& launch) {
-  if (gpu.device == nullptr || !gpu.device->has_bus_id()) return 0;
-  std::uint32_t count = gpu.number;
-  for (const pb::Gres& kind : launch.gpus()) {
-    for (const pb::Gres::Device& other : kind.devices())
-      count -= other.has_bus_id() && other.number() < gpu.number ? 1 : 0;
-  }
-  return count;
-}
-
 // In the order of the runtime's numbers.
 Gpus gpus_of(const pb::Launch& launch, const pb::Share& share) {
   Gpus gpus;
   for (const HeldGpu& gpu : gpus_among(launch.gpus(), share))
     gpus.push_back({gpu, gpu.device != nullptr && gpu.device->has_number() ? gpu.device->number() : gpu.index});
   std::ranges::stable_sort(gpus, {}, &Gpu::number);
-  for (std::uint32_t place = 0; are_others_hidden(launch) && place < gpus.size(); ++place)
-    gpus[place].number = place + unlisted_before(gpus[place], launch);
+  for (std::uint32_t place = 0; are_others_hidden(launch) && place < gpus.size(); ++place) gpus[place].number = place;
   return gpus;
 }
 

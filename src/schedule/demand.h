@@ -73,6 +73,7 @@ struct Demand {
   [[nodiscard]] bool looks_at_gres(const Hardware& node) const {
     return !node.pools.empty() && (exclusive || !gres.needs.empty());
   }
+  [[nodiscard]] bool needs_near_cpus() const { return gres.nearness == Nearness::kRequired && !exclusive; }
   [[nodiscard]] Load least_on_node() const { return {min_tasks_per_node, gres.spread_gpus > 0 ? 1U : 0U}; }
   [[nodiscard]] Load least_load() const { return {tasks.value_or(min_nodes * min_tasks_per_node), gres.spread_gpus}; }
   [[nodiscard]] std::uint64_t least_gpus() const;

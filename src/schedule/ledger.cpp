@@ -10,6 +10,10 @@ namespace {
 // Sizing up a node for a demand takes several divisions, and reading a step of a timeline next to nothing.
 constexpr std::uint64_t kWorkPerNode = 10;
 
+bool has_near_cpus(const pb::Gres& resource) {
+  return std::ranges::any_of(resource.devices(), [](const auto& device) { return !device.near_cpus().empty(); });
+}
+
 }  // namespace
 
 Time planned_end(Time start, Seconds time_limit) {
@@ -21,7 +25,10 @@ Ledger::Ledger(const Inventory& inventory)
       nodes_(inventory.node_count()),
       free_cpus_(inventory.config().partitions.size()),
       licenses_in_use_(inventory.config().licenses.size()) {
-  for (std::size_t id = 0; id < nodes_.size(); ++id) nodes_[id].pools.resize(inventory.hardware()[id].pools.size());
+  for (std::uint32_t id = 0; id < nodes_.size(); ++id) {
+    nodes_[id].pools.resize(inventory.hardware()[id].pools.size());
+    nodes_[id].has_near_cpus = std::ranges::any_of(inventory.node(NodeId{id}).resources(), has_near_cpus);
+  }
 }
 
 Resources Ledger::counted(Resources amount, int sign) const {
@@ -45,8 +52,7 @@ bool Ledger::set_available(NodeId node, bool available) {
 
 void Ledger::grant(const Demand& demand, Booking& booking) {
   for (Piece& piece : booking.allocation) {
-    piece.seats = choose_seats({inventory_.node(piece.node), hardware(piece.node), seating(piece.node)}, demand,
-                               piece.amount.cpus, piece.gres);
+    piece.seats = choose_seats(seats_at(piece.node, kAlways), demand, piece.amount.cpus, piece.gres);
   }
   add(booking);
 }
@@ -64,6 +70,8 @@ void Ledger::change(const Booking& booking, int sign) {
       node.pools[pool].timeline.add(kAlways, booking.until, sign * piece.gres[pool]);
     }
     node.seating.change(piece.seats, piece.amount.cpus > 0 ? Seating::Use::kRunning : Seating::Use::kSuspended, sign);
+    if (node.has_near_cpus && sign > 0) node.releases.insert(booking.until);
+    if (node.has_near_cpus && sign < 0) node.releases.extract(booking.until);
   }
   for (const LicenseUse& use : booking.licenses) licenses_in_use_[use.license] += sign > 0 ? use.count : -use.count;
 }
@@ -73,6 +81,9 @@ void Ledger::change(const Slot& slot, int sign) {
     Node& node = nodes_[raw(piece.node)];
     node.plans += sign;
     node.timeline.add(slot.from, slot.until, counted(piece.amount, sign));
+    // Any job that is there when this one is to start might hold the very cores that it needs.
+    if (slot.needs_near_cpus && node.has_near_cpus)
+      node.timeline.add(slot.from, slot.from + Seconds{1}, {.cpus = sign * total(piece.node).cpus});
     work_ += kWorkPerNode + node.timeline.size() / 4;
     for (std::size_t pool = 0; pool < piece.gres.size(); ++pool) {
       if (hardware(piece.node).pools[pool].is_shared) continue;
@@ -89,41 +100,57 @@ bool Ledger::has_licenses_for(const Demand& demand) const {
   });
 }
 
-Supply Ledger::supply(const Demand& demand, NodeId node, When when, Resources free,
+Time Ledger::next_release(NodeId node) const {
+  const std::multiset<Time>& releases = nodes_[raw(node)].releases;
+  return releases.empty() ? kNever : *releases.begin();
+}
+
+SeatedNode Ledger::seats_at(NodeId node, Time when) const {
+  static const Seating kNobody;
+  return {inventory_.node(node), hardware(node), when < next_release(node) ? seating(node) : kNobody};
+}
+
+std::optional<Allocation> Ledger::fit(const Demand& demand, Time when, FreeOn free_on) const {
+  std::optional<Allocation> allocation = place(demand, inventory_.hardware(), free_on);
+  const auto lacks_near_cpus = [&](const Piece& piece) {
+    return minds_seats(demand, piece.node) &&
+           !has_near_cpus_for(seats_at(piece.node, when), demand, piece.amount.cpus, piece.gres);
+  };
+  if (allocation && std::ranges::any_of(*allocation, lacks_near_cpus)) allocation.reset();
+  return allocation;
+}
+
+Supply Ledger::supply(const Demand& demand, NodeId node, Time when, Resources free,
                       absl::FunctionRef<std::int64_t(const Pool&)> used) const {
   Supply supply{free};
   if (!demand.looks_at_gres(hardware(node))) return supply;
   supply.gres = hardware(node).all_gres();
   for (std::size_t pool = 0; pool < supply.gres.size(); ++pool)
     supply.gres[pool] -= used(nodes_[raw(node)].pools[pool]);
-  if (demand.gres.nearness == Nearness::kRequired && !demand.exclusive) {
-    const Seating nobody;
-    keep_to_near_cpus({inventory_.node(node), hardware(node), when == When::kNow ? seating(node) : nobody}, demand,
-                      supply);
-  }
+  if (minds_seats(demand, node)) keep_to_near_cpus(seats_at(node, when), demand, supply);
   return supply;
 }
 
 Supply Ledger::supply_if_empty(const Demand& demand, NodeId node) const {
-  return supply(demand, node, When::kAnyTime, total(node), [](const Pool& /*pool*/) { return 0; });
+  return supply(demand, node, kNever, total(node), [](const Pool& /*pool*/) { return 0; });
 }
 
 std::optional<Allocation> Ledger::fit_empty_cluster(const Demand& demand) const {
-  return place(demand, inventory_.hardware(), [&](NodeId node) { return supply_if_empty(demand, node); });
+  return fit(demand, kNever, [&](NodeId node) { return supply_if_empty(demand, node); });
 }
 
 bool Ledger::could_fit_available_nodes(const Demand& demand) const {
   const auto free_on = [&](NodeId node) { return is_available(node) ? supply_if_empty(demand, node) : Supply{}; };
-  return place(demand, inventory_.hardware(), free_on).has_value();
+  return fit(demand, kNever, free_on).has_value();
 }
 
 std::optional<Allocation> Ledger::fit_now(const Demand& demand) {
   work_ += kWorkPerNode;
   if (std::cmp_greater(demand.least_cpus(), free_cpus(demand.partition))) return std::nullopt;
-  return place(demand, inventory_.hardware(), [&](NodeId node) {
+  return fit(demand, kAlways, [&](NodeId node) {
     ++work_;
     if (!is_available(node)) return Supply{};
-    return supply(demand, node, When::kNow, total(node) - in_use(node), [](const Pool& pool) { return pool.in_use; });
+    return supply(demand, node, kAlways, total(node) - in_use(node), [](const Pool& pool) { return pool.in_use; });
   });
 }
 
@@ -133,14 +160,14 @@ std::optional<Allocation> Ledger::fit_beside_plans(const Demand& demand, Time no
     work_ += kWorkPerNode + window.steps;
     return std::max(window.peak, pool.in_use);
   };
-  return place(demand, inventory_.hardware(), [&](NodeId id) {
+  return fit(demand, kAlways, [&](NodeId id) {
     const Node& node = nodes_[raw(id)];
     if (!node.available || node.in_use.cpus >= total(id).cpus) return Supply{};
     const auto window = node.timeline.look(now, now + duration, total(id));
     work_ += kWorkPerNode + window.steps;
     const Resources peak{std::max(window.peak.cpus, node.in_use.cpus),
                          std::max(window.peak.memory, node.in_use.memory)};
-    return supply(demand, id, When::kNow, total(id) - peak, peak_of);
+    return supply(demand, id, kAlways, total(id) - peak, peak_of);
   });
 }
 
@@ -152,7 +179,8 @@ std::optional<Slot> Ledger::earliest_slot(const Demand& demand, Time from) {
     const auto window = nodes_[raw(id)].timeline.look(start, end, tolerable);
     work_ += 2 * kWorkPerNode + window.steps;
     Time next_chance = window.next_chance;
-    Supply free = supply(demand, id, When::kAnyTime, total(id) - window.peak, [&](const Pool& pool) {
+    if (minds_seats(demand, id) && start < next_release(id)) next_chance = std::min(next_chance, next_release(id));
+    Supply free = supply(demand, id, start, total(id) - window.peak, [&](const Pool& pool) {
       const auto pools_window = pool.timeline.look(start, end, INT64_MAX);
       work_ += 4 * kWorkPerNode + pools_window.steps;
       next_chance = std::min(next_chance, pools_window.next_chance);
@@ -168,8 +196,9 @@ std::optional<Slot> Ledger::earliest_slot(const Demand& demand, Time from) {
   };
   do {
     if (!sweep.has_enough_room()) continue;
-    if (auto allocation = place(demand, inventory_.hardware(), free_on)) {
-      return Slot{std::move(*allocation), sweep.start(), planned_end(sweep.start(), demand.time_limit)};
+    if (auto allocation = fit(demand, sweep.start(), free_on)) {
+      return Slot{std::move(*allocation), sweep.start(), planned_end(sweep.start(), demand.time_limit),
+                  demand.needs_near_cpus()};
     }
   } while (sweep.advance());
   return std::nullopt;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -25,6 +26,7 @@ struct Slot {
   Allocation allocation;
   Time from;
   Time until;
+  bool needs_near_cpus = false;
 };
 
 // When a job that starts then is taken to end. One without a limit is taken to last a year, as in Slurm, so that the
@@ -83,6 +85,8 @@ class Ledger {
     Timeline<Resources> timeline;
     std::vector<Pool> pools;
     Seating seating;
+    bool has_near_cpus = false;    // Some of its CPUs are nearer to a device than others.
+    std::multiset<Time> releases;  // If so, the end of each booking.
   };
 
   void change(const Booking& booking, int sign);
@@ -92,9 +96,18 @@ class Ledger {
   [[nodiscard]] const Hardware& hardware(NodeId node) const { return inventory_.hardware()[raw(node)]; }
   [[nodiscard]] Resources total(NodeId node) const { return hardware(node).total; }
 
-  enum class When : std::uint8_t { kNow, kAnyTime };
+  [[nodiscard]] bool minds_seats(const Demand& demand, NodeId node) const {
+    return demand.needs_near_cpus() && nodes_[raw(node)].has_near_cpus;
+  }
+  // Plans hold only counts, so the seats are known until the node's next release. After it, all are taken to be free.
+  // kAlways gives the present ones.
+  [[nodiscard]] SeatedNode seats_at(NodeId node, Time when) const;
+  [[nodiscard]] Time next_release(NodeId node) const;
+
+  // As `place`, but empty if the devices that a node is dealt do not bring the CPUs that it is dealt.
+  [[nodiscard]] std::optional<Allocation> fit(const Demand& demand, Time when, FreeOn free_on) const;
   // Joins to the free CPUs and memory what `used` leaves of each pool, as far as the demand can use them.
-  [[nodiscard]] Supply supply(const Demand& demand, NodeId node, When when, Resources free,
+  [[nodiscard]] Supply supply(const Demand& demand, NodeId node, Time when, Resources free,
                               absl::FunctionRef<std::int64_t(const Pool&)> used) const;
   [[nodiscard]] Supply supply_if_empty(const Demand& demand, NodeId node) const;
 

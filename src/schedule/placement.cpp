@@ -164,7 +164,8 @@ class Chooser {
 // Brings one part of the nodes' loads up to a total, in whole groups.
 void deal(std::uint64_t Load::* part, std::uint64_t total, std::uint64_t group, bool evenly, const Candidates& chosen,
           std::span<Load> loads) {
-  std::uint64_t left = total - loads.size() * (loads.front().*part);
+  std::uint64_t left = total;
+  for (const Load& load : loads) left -= load.*part;
   while (left > 0) {
     const std::uint64_t helping = evenly ? std::max<std::uint64_t>(left / group / loads.size(), 1) * group : left;
     for (std::size_t index = 0; index < loads.size(); ++index) {
@@ -175,14 +176,27 @@ void deal(std::uint64_t Load::* part, std::uint64_t total, std::uint64_t group, 
   }
 }
 
+// Gives each node the part of the tasks that it has of the GPUs, rounded down, as far as it has room.
+void follow_gpus(Load total, const Candidates& chosen, std::span<Load> loads) {
+  std::uint64_t left = total.tasks - (loads.size() * loads.front().tasks);
+  for (std::size_t index = 0; index < loads.size(); ++index) {
+    Load& load = loads[index];
+    const std::uint64_t due = std::min(total.tasks * load.gpus / total.gpus, chosen[index].room.tasks);
+    const std::uint64_t taken = std::min(left, std::max(due, load.tasks) - load.tasks);
+    load.tasks += taken;
+    left -= taken;
+  }
+}
+
 Allocation spread_load(const Demand& demand, std::span<const Hardware> hardware, FreeOn free_on, Candidates chosen) {
   std::ranges::sort(chosen, {}, &Candidate::node);
   absl::InlinedVector<Load, 1> loads(chosen.size(), demand.least_on_node());
   const GresDemand& gres = demand.gres;
   // Where CPUs come by the task, the first nodes are filled, as in Slurm. Where they do not, tasks are spread evenly.
   const bool evenly = demand.exclusive || demand.overcommit || gres.gpus_for(demand.least_on_node()) > 0;
-  if (demand.tasks) deal(&Load::tasks, *demand.tasks, gres.tasks_per_group, evenly, chosen, loads);
   deal(&Load::gpus, gres.spread_gpus, 1, true, chosen, loads);
+  if (demand.tasks && gres.spread_gpus > 0) follow_gpus(demand.least_load(), chosen, loads);
+  if (demand.tasks) deal(&Load::tasks, *demand.tasks, gres.tasks_per_group, evenly, chosen, loads);
 
   Allocation allocation(chosen.size());
   for (std::size_t index = 0; index < chosen.size(); ++index) {

@@ -54,7 +54,8 @@ void Plans::add(const Rank& rank, const Line& line, Time now) {
   std::vector<Slot>& slots = plans_.emplace_back(Plan{rank}).slots;
   if (line.gang != nullptr) {
     for (Gang::Part& part : line.gang->earliest_parts(ledger_, from)) {
-      slots.push_back({std::move(part.allocation), part.from, planned_end(part.from, part.demand->time_limit)});
+      slots.push_back({std::move(part.allocation), part.from, planned_end(part.from, part.demand->time_limit),
+                       part.demand->needs_near_cpus()});
     }
   } else if (std::optional<Slot> slot = ledger_.earliest_slot(*line.demand, from)) {
     slots.push_back(std::move(*slot));

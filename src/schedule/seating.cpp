@@ -3,11 +3,14 @@
 #include <algorithm>
 
 #include "base/arithmetic.h"
+#include "model/gres.h"
 #include "model/job.h"
 #include "schedule/cpu_picker.h"
 
 namespace sluice {
 namespace {
+
+constexpr std::int64_t kAllCpus = INT32_MAX;
 
 struct Device {
   std::size_t pool = 0;
@@ -60,6 +63,17 @@ class Usher {
     for (Device* const device : order) device->is_taken = device->is_taken || left[device->pool]-- > 0;
   }
 
+  // Takes the devices that have the most free CPUs next to them together.
+  void take_widest(GresCounts counts) {
+    for (IndexSet near; Device* const device = widest_beyond(near, counts);) {
+      device->is_taken = true;
+      --counts[device->pool];
+      if (!has_preference(*device)) break;
+      device->near_cpus.for_each([&](std::uint32_t cpu) { near.insert(cpu); });
+    }
+    take_best_placed(counts);
+  }
+
   void take_cpus(std::int64_t count) {
     for (const Device& device : devices_) {
       if (!device.is_taken && gives_cores_) picker_.spare(device.near_cpus);
@@ -70,15 +84,15 @@ class Usher {
     picker_.take(count);
   }
 
-  // Of the CPUs that are still free. Empty if a device that was taken is as near to all.
-  [[nodiscard]] std::optional<std::int64_t> free_near_taken() const {
+  // Of the CPUs that are still free. kAllCpus if a device that was taken is as near to all.
+  [[nodiscard]] std::int64_t free_near_taken() const {
     IndexSet near;
     for (const Device& device : devices_) {
       if (!device.is_taken) continue;
-      if (!has_preference(device)) return std::nullopt;
+      if (!has_preference(device)) return kAllCpus;
       device.near_cpus.for_each([&](std::uint32_t cpu) { near.insert(cpu); });
     }
-    return near.empty() ? std::nullopt : std::optional{picker_.free_among(near)};
+    return near.empty() ? kAllCpus : picker_.free_among(near);
   }
 
   [[nodiscard]] Seats seats() const {
@@ -94,7 +108,20 @@ class Usher {
     return seeks_near_cpus_ && !device.near_cpus.empty();
   }
   [[nodiscard]] std::int64_t near_free(const Device& device) const {
-    return has_preference(device) ? picker_.free_among(device.near_cpus) : INT32_MAX;
+    return has_preference(device) ? picker_.free_among(device.near_cpus) : kAllCpus;
+  }
+  // The one that adds the most free CPUs to `near`. Null if none adds any.
+  Device* widest_beyond(const IndexSet& near, const GresCounts& counts) {
+    Device* widest = nullptr;
+    std::int64_t most = 0;
+    for (Device& device : devices_) {
+      if (device.is_taken || counts[device.pool] <= 0) continue;
+      const std::int64_t added =
+          has_preference(device) ? picker_.free_among(device.near_cpus.difference(near)) : kAllCpus;
+      if (added > most) widest = &device;
+      most = std::max(most, added);
+    }
+    return widest;
   }
 
   CpuPicker picker_;
@@ -108,6 +135,38 @@ std::int64_t cpus_per_device(const Hardware& node, std::int64_t cpus, const Gres
   std::int64_t devices = 0;
   for (std::size_t pool = 0; pool < gres.size(); ++pool) devices += node.pools[pool].has_devices ? gres[pool] : 0;
   return devices == 0 ? 0 : divide_up(cpus, devices);
+}
+
+std::int64_t most_near_cpus(const SeatedNode& node, const Demand& demand, const GresCounts& gres) {
+  Usher usher{node, demand};
+  usher.take_widest(gres);
+  return usher.free_near_taken();
+}
+
+// The least tasks, with the node's even part of the GPUs that are counted over the job, or as much of it as is free.
+Load likely_load(const Hardware& node, const Demand& demand, const GresCounts& free) {
+  Load load = demand.least_on_node();
+  const auto part = divide_up<std::uint64_t>(demand.gres.spread_gpus, demand.min_nodes);
+  while (load.gpus < part && demand.gres.fits(node, free, {load.tasks, load.gpus + 1})) ++load.gpus;
+  return load;
+}
+
+// The most CPUs that the job can have next to its devices, if it gets those out of `free`.
+std::int64_t usable_cpus(const SeatedNode& node, const Demand& demand, const GresCounts& free) {
+  const GresDemand& gres = demand.gres;
+  const bool is_by_task = std::ranges::any_of(gres.needs, [](const GresNeed& need) { return need.per_group > 0; });
+  std::int64_t usable = 0;
+  for (Load load = likely_load(node.hardware, demand, free); gres.fits(node.hardware, free, load);
+       load.tasks += gres.tasks_per_group) {
+    const std::int64_t near = most_near_cpus(node, demand, gres.take(node.hardware, free, load));
+    // More tasks bring no more devices, unless those are counted by the task.
+    if (!is_by_task) return near;
+    const std::int64_t cpus = demand.need(node.hardware, load).cpus;
+    if (cpus > std::min(near, node.hardware.total.cpus)) break;
+    usable = cpus;
+    if (load.tasks > kMostDevices) return near;  // They overcommit, or count an amount that has no place.
+  }
+  return usable;
 }
 
 }  // namespace
@@ -125,39 +184,37 @@ void Seating::change(const Seats& seats, Use use, int sign) {
 
 Seats choose_seats(const SeatedNode& node, const Demand& demand, std::int64_t cpus, const GresCounts& gres) {
   Usher usher{node, demand};
+  std::int64_t left = cpus;
   if (!gres.empty())
-    usher.take_best_placed(usher.take_well_placed(gres, cpus_per_device(node.hardware, cpus, gres), cpus));
-  usher.take_cpus(cpus);
-  return usher.seats();
+    usher.take_best_placed(usher.take_well_placed(gres, cpus_per_device(node.hardware, cpus, gres), left));
+  if (!demand.needs_near_cpus() || usher.free_near_taken() >= left) {
+    usher.take_cpus(left);
+    return usher.seats();
+  }
+  Usher second{node, demand};
+  second.take_widest(gres);
+  second.take_cpus(cpus);
+  return second.seats();
 }
 
 void keep_to_near_cpus(const SeatedNode& node, const Demand& demand, Supply& supply) {
-  const Hardware& hardware = node.hardware;
-  Load load = demand.least_on_node();
-  if (!demand.gres.fits(hardware, supply.gres, load)) return;
-  const std::int64_t each =
-      cpus_per_device(hardware, demand.need(hardware, load).cpus, demand.gres.take(hardware, supply.gres, load));
-  for (std::size_t pool = 0; pool < supply.gres.size(); ++pool) {
-    const auto is_met = [&](const GresNeed& need) { return need.is_met_by(hardware.pools[pool]); };
-    if (std::ranges::none_of(demand.gres.needs, is_met)) supply.gres[pool] = 0;
+  std::int64_t cpus = usable_cpus(node, demand, supply.gres);
+  const std::uint64_t gpus = likely_load(node.hardware, demand, supply.gres).gpus;
+  // A need for any type is met from the first pool that can, and another may lie better.
+  GresCounts later = supply.gres;
+  for (std::size_t pool = 0; pool + 1 < later.size() && cpus < supply.resources.cpus; ++pool) {
+    const std::int64_t count = std::exchange(later[pool], 0);
+    const bool is_enough = likely_load(node.hardware, demand, later).gpus == gpus;
+    const std::int64_t without = is_enough ? usable_cpus(node, demand, later) : 0;
+    if (without > cpus) supply.gres = later;
+    if (without == 0) later[pool] = count;
+    cpus = std::max(cpus, without);
   }
-  std::int64_t unspent = INT64_MAX;
-  const GresCounts ill_placed = Usher{node, demand}.take_well_placed(supply.gres, each, unspent);
-  for (std::size_t pool = 0; pool < supply.gres.size(); ++pool) {
-    if (hardware.pools[pool].has_devices) supply.gres[pool] -= ill_placed[pool];
-  }
+  supply.resources.cpus = std::min(supply.resources.cpus, cpus);
+}
 
-  // More tasks bring no more devices, unless those are counted by the task.
-  const auto is_by_task = [](const GresNeed& need) { return need.per_group > 0; };
-  if (std::ranges::any_of(demand.gres.needs, is_by_task) || !demand.gres.fits(hardware, supply.gres, load)) return;
-  const Load alone{load.tasks, demand.gres.spread_gpus};
-  if (demand.min_nodes == 1 && demand.gres.fits(hardware, supply.gres, alone)) load = alone;
-  Usher usher{node, demand};
-  unspent = INT64_MAX;
-  usher.take_well_placed(demand.gres.take(hardware, supply.gres, load), each, unspent);
-  if (const auto others = usher.free_near_taken()) {
-    supply.resources.cpus = std::min(supply.resources.cpus, INT64_MAX - unspent + *others);
-  }
+bool has_near_cpus_for(const SeatedNode& node, const Demand& demand, std::int64_t cpus, const GresCounts& gres) {
+  return most_near_cpus(node, demand, gres) >= cpus;
 }
 
 }  // namespace sluice

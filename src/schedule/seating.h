@@ -51,7 +51,10 @@ struct SeatedNode {
 // sockets, and away from the devices that are left.
 Seats choose_seats(const SeatedNode& node, const Demand& demand, std::int64_t cpus, const GresCounts& gres);
 
-// For Nearness::kRequired: cuts the supply down to devices that have enough free CPUs next to them, and to those CPUs.
+// For Demand::needs_near_cpus: cuts the supply down to the CPUs next to the devices that the job is likely to get.
 void keep_to_near_cpus(const SeatedNode& node, const Demand& demand, Supply& supply);
+
+// Whether that many of the free devices can be chosen so that each of the CPUs is next to one of them.
+bool has_near_cpus_for(const SeatedNode& node, const Demand& demand, std::int64_t cpus, const GresCounts& gres);
 
 }  // namespace sluice

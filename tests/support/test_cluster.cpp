@@ -18,8 +18,10 @@ std::string completed(std::string_view config) {
 
 }  // namespace
 
-TestCluster::TestCluster(std::string_view config)
-    : cluster_{must(Cluster::restore(config_from(completed(config)), "root", {}, kStartOfTests))} {
+TestCluster::TestCluster(std::string_view config) : TestCluster{config_from(completed(config))} {}
+
+TestCluster::TestCluster(std::shared_ptr<const Config> config)
+    : cluster_{must(Cluster::restore(std::move(config), "root", {}, kStartOfTests))} {
   for (std::uint32_t node = 0; node < cluster_.config().nodes.size(); ++node) cluster_.register_node(NodeId{node}, {});
 }
 

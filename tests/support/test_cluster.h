@@ -15,6 +15,7 @@ class TestCluster {
  public:
   // Unless the text has its own, there is one partition of all nodes, and memory is not counted.
   explicit TestCluster(std::string_view config);
+  explicit TestCluster(std::shared_ptr<const Config> config);
 
   JobId submit(std::string_view options = "");
   Error refusal(std::string_view options);

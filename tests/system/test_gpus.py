@@ -1,9 +1,11 @@
 """Finding GPUs and watching them, against a mock of NVIDIA's library and made-up files of AMD's driver."""
 
+import os
+import signal
 import unittest
 from pathlib import Path
 
-from harness import ClusterTest, until_exists
+from harness import ClusterTest, is_alive, until_exists
 
 SHOW = "echo $SLURM_JOB_GPUS ${CUDA_VISIBLE_DEVICES-none} ${ROCR_VISIBLE_DEVICES-none}"
 NODES = "NodeName=g[1-2] Sockets=2 CoresPerSocket=2 RealMemory=1000 Gres={}\nPartitionName=gpu Nodes=g[1-2]\n"
@@ -25,8 +27,9 @@ done
 
 @unittest.skipIf(Path("/dev/nvidiactl").exists(), "real GPUs would be found or hidden beside the made-up ones")
 class Gpus(ClusterTest):
-    def mock_nvidia(self):
-        self.output("cc", "-shared", "-fPIC", "-o", "libnvidia-ml.so.1", Path(__file__).with_name("mock_nvml.c"))
+    def mock_nvidia(self, *defines):
+        source = Path(__file__).with_name("mock_nvml.c")
+        self.output("cc", "-shared", "-fPIC", *defines, "-o", "libnvidia-ml.so.1", source)
         self.env["LD_LIBRARY_PATH"] = str(self.work)
 
     def up_with(self, gres, gres_conf, settings=""):
@@ -36,23 +39,83 @@ class Gpus(ClusterTest):
     def gres(self, *options):
         return self.output("sinfo", "-h", "-o", "%G", *options)
 
+    def usage(self, job, field, command="sacct"):
+        items = self.output(command, "-nP", "-j", f"{job}.batch", "-o", field).split(",")
+        return [item for item in items if item.startswith("gres/")]
+
     def measured(self, *options):
-        """What sstat says of a job's GPUs, and what sacct says once the job has ended."""
-        def of_gpus(*command):
-            usage = self.output(*command, "-nP", "-j", f"{job}.batch", "-o", "TRESUsageInTot")
-            return [item for item in usage.split(",") if item.startswith("gres/")]
+        """A job that has ended after sstat had something to say of its GPUs."""
         job = self.start_job("", *options)
-        self.eventually(lambda: bool(of_gpus("sstat")))
+        self.eventually(lambda: bool(self.usage(job, "TRESUsageInMax", "sstat")))
         self.go()
         self.await_state(job, "COMPLETED")
-        return of_gpus("sacct")
+        return job
 
     def test_a_bare_cluster_offers_nvidias_gpus_in_the_order_of_the_bus(self):
         self.mock_nvidia()
         self.sluice_up(self.folder)
         self.assertEqual(self.gres(), "gpu:nvidia_a100_80gb:2,gpu:tesla_t4:1")
         self.assertEqual(self.run_job(SHOW, "--gres=gpu:tesla_t4"), "2 2 none")
-        self.assertEqual(self.measured("--gpus=1"), ["gres/gpumem=100M", "gres/gpuutil=100"])
+        job = self.measured("--gpus=1")
+        self.assertEqual(self.usage(job, "TRESUsageInTot"), ["gres/gpumem=100M", "gres/gpuutil=100"])
+
+    def test_use_is_summed_and_averaged_over_the_gpus(self):
+        self.mock_nvidia()
+        self.sluice_up(self.folder)
+        job = self.measured("--gpus=2")
+        self.assertRegex(",".join(self.usage(job, "TRESUsageInTot")), "^gres/gpuutil=1(49|50)$")
+        self.assertRegex(",".join(self.usage(job, "TRESUsageInAve")), "^gres/gpuutil=7[45]$")
+        self.assertEqual(self.usage(job, "TRESUsageInMax"), ["gres/gpumem=100M"])
+
+    def test_a_gpu_that_does_not_tell_its_use_still_tells_its_memory(self):
+        self.mock_nvidia("-DSPLIT")
+        self.sluice_up(self.folder)
+        self.assertEqual(self.usage(self.measured("--gpus=1"), "TRESUsageInTot"), ["gres/gpumem=100M"])
+
+    def up_with_a_broken_driver(self, hangs):
+        """The driver breaks after detection. Gives a job whose GPUs the agent has tried to sample."""
+        self.mock_nvidia()
+        self.up_with("gpu:2", "Name=gpu File=/dev/nvidia[0-1]\n")
+        starts = self.write("starts", "")
+        (self.work / "libnvidia-ml.so.1").unlink()
+        self.mock_nvidia(f'-DSTARTS="{starts}"', f"-DHANGS={hangs}")
+        del self.env["LD_LIBRARY_PATH"]  # `sluice status` and `sluice down` would look for GPUs too.
+        job = self.start_job("", "-pgpu", "-wg1", "-G2", "--mem=1")
+        self.eventually(lambda: "start" in self.read("starts"))
+        return job
+
+    def test_a_driver_that_hangs_holds_up_neither_jobs_nor_the_agents_end(self):
+        job = self.up_with_a_broken_driver(hangs=1)
+        self.assertEqual(self.run_job("echo ran", "-pgpu", "-wg1", "--mem=1"), "ran")
+        self.go()
+        self.await_state(job, "COMPLETED")
+        agent = self.daemons()["g1"]
+        os.kill(agent, signal.SIGTERM)
+        self.eventually(lambda: is_alive(agent), False)
+
+    def test_a_driver_that_fails_is_not_tried_for_each_gpu(self):
+        job = self.up_with_a_broken_driver(hangs=0)
+        self.go()
+        self.await_state(job, "COMPLETED")
+        self.assertEqual(self.read("starts").split(), ["start"])
+
+    def test_a_job_and_its_steps_keep_their_gpus_when_the_list_changes(self):
+        self.up_with("gpu:4", "Name=gpu File=/dev/nvidia[0-3]\n")
+        on_g1 = ("-pgpu", "-wg1", "--mem=1")
+        gone = self.start_job("", *on_g1, "-G1")
+        step = f"srun -G1 -n1 --exact sh -c 'touch stepping; {until_exists('go')}' &"
+        kept = self.submit(f"{step} wait", *on_g1, "-G2", "-n2")
+        self.eventually((self.work / "stepping").exists)
+        self.write("slurm.conf", self.read("slurm.conf").replace("gpu:4", "gpu:3"))
+        self.write("gres.conf", "Name=gpu File=/dev/nvidia[1-3]\n")
+        self.output("scontrol", "reconfigure")
+        self.kill_daemons("controller")
+        self.revive()
+        self.assertNotIn("IDX", self.output("scontrol", "-d", "show", "job", gone))
+        self.assertIn("GRES=gpu:2(IDX:0-1)", self.output("scontrol", "-d", "show", "job", kept))
+        self.assertEqual(self.output("srun", f"--jobid={kept}", "-G1", "-n1", "--exact", "sh", "-c", SHOW), "0,1 2 2")
+        self.assertEqual(self.run_job(SHOW, *on_g1, "-G1"), "2 3 3")
+        self.go()
 
     def test_a_bare_cluster_offers_amds_gpus(self):
         self.isolate()
@@ -60,7 +123,7 @@ class Gpus(ClusterTest):
         self.sluice_up(self.folder)
         self.assertEqual(self.gres(), "gpu:amd_instinct_mi210:2")
         self.assertEqual(self.run_job(SHOW, "--gpus=2"), "0,1 none 0,1")
-        self.assertRegex(self.measured("--gpus=1")[-1], "gres/gpuutil=2[45]")
+        self.assertRegex(self.usage(self.measured("--gpus=1"), "TRESUsageInTot")[-1], "gres/gpuutil=2[45]")
 
     def test_detection_finds_the_stated_types_and_numbers_listed_files(self):
         self.mock_nvidia()

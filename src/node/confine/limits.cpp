@@ -7,7 +7,9 @@
 #include <map>
 #include <set>
 
+#include "base/files.h"
 #include "base/limits.h"
+#include "model/gres.h"
 
 namespace sluice {
 namespace {
@@ -39,11 +41,37 @@ bool is_given(const pb::Share& share, const std::string& name, std::uint32_t ind
 // Whether it is a block device, and its number.
 using DeviceId = std::pair<bool, dev_t>;
 
+void add_file(std::set<DeviceId>& ids, const std::string& file) {
+  struct stat status{};
+  if (::stat(file.c_str(), &status) == 0 && (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode)))
+    ids.emplace(S_ISBLK(status.st_mode), status.st_rdev);
+}
+
 void add_files(std::set<DeviceId>& ids, const pb::Gres::Device& device) {
-  for (const std::string& file : device.files()) {
-    struct stat status{};
-    if (::stat(file.c_str(), &status) == 0 && (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode)))
-      ids.emplace(S_ISBLK(status.st_mode), status.st_rdev);
+  for (const std::string& file : device.files()) add_file(ids, file);
+}
+
+// /dev/nvidia for /dev/nvidia3. Empty for any file but a GPU's own, such as /dev/nvidiactl, which all jobs need.
+std::string_view gpu_stem(std::string_view file) {
+  const std::string_view stem = file.substr(0, file.find_last_not_of("0123456789") + 1);
+  return stem != file && (stem.ends_with("/nvidia") || stem.ends_with("/renderD")) ? stem : std::string_view{};
+}
+
+// A GPU that the node does not list would be open to every job, and would shift the numbers of the job's own.
+void add_all_gpus(std::set<DeviceId>& ids, const pb::NodeSpec& node) {
+  std::set<std::string_view> stems;
+  for (const pb::Gres& resource : node.resources()) {
+    if (resource.name() != kGpu) continue;
+    for (const pb::Gres::Device& device : resource.devices()) {
+      for (const std::string& file : device.files()) stems.insert(gpu_stem(file));
+    }
+  }
+  stems.erase("");
+  for (const std::string_view stem : stems) {
+    const std::string folder = parent_folder(stem);
+    for (const std::string& name : list_folder(folder)) {
+      if (const std::string file = path_from(folder, name); gpu_stem(file) == stem) add_file(ids, file);
+    }
   }
 }
 
@@ -67,6 +95,7 @@ void deny_others_devices(pb::Launch& launch, const pb::NodeSpec& node) {
   // Files that stand in for devices are often copies of /dev/null, without which no job could run.
   std::set<DeviceId> given{{false, makedev(1, 3)}};
   std::set<DeviceId> others;
+  add_all_gpus(others, node);
   std::map<std::string_view, std::uint32_t> counted;
   for (const pb::Gres& resource : node.resources()) {
     std::uint32_t index = counted[resource.name()];

@@ -8,7 +8,7 @@ namespace sluice {
 // Sets the limits of the launch's confinement, if the site's rules give it any.
 void limit_memory(pb::Launch& launch, const pb::Welcome& site);
 
-// Lists the node's devices that the run was not given.
+// Lists the node's devices that the run was not given, and the GPUs beside them that the node does not give out.
 void deny_others_devices(pb::Launch& launch, const pb::NodeSpec& node);
 
 // A step's, or for a script the job's.

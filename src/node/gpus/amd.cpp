@@ -44,10 +44,9 @@ std::vector<FoundGpu> find_amd_gpus() {
   return gpus;
 }
 
-std::optional<GpuReading> read_amd_gpu(std::string_view file) {
-  const auto busy = parse_number<std::uint32_t>(attribute(file, "gpu_busy_percent"));
-  if (!busy) return std::nullopt;
-  return GpuReading{*busy, parse_number<std::uint64_t>(attribute(file, "mem_info_vram_used")).value_or(0)};
+GpuReading read_amd_gpu(std::string_view file) {
+  return {parse_number<std::uint32_t>(attribute(file, "gpu_busy_percent")),
+          parse_number<std::uint64_t>(attribute(file, "mem_info_vram_used"))};
 }
 
 }  // namespace sluice

@@ -1,7 +1,6 @@
 // AMD's GPUs, through the files of the kernel's amdgpu driver.
 #pragma once
 
-#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -13,6 +12,6 @@ namespace sluice {
 std::vector<FoundGpu> find_amd_gpus();
 
 // `file` is such as /dev/dri/renderD128.
-std::optional<GpuReading> read_amd_gpu(std::string_view file);
+GpuReading read_amd_gpu(std::string_view file);
 
 }  // namespace sluice

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 namespace sluice {
@@ -12,9 +13,10 @@ struct FoundGpu {
   std::string bus_id;  // As sysfs spells it: 0000:3b:00.0.
 };
 
+// A GPU that is split by MIG does not tell how busy it is, and one that shares the system's memory how much it uses.
 struct GpuReading {
-  std::uint32_t busy_percent = 0;
-  std::uint64_t used_bytes = 0;
+  std::optional<std::uint32_t> busy_percent;
+  std::optional<std::uint64_t> used_bytes;
 };
 
 }  // namespace sluice

@@ -23,9 +23,17 @@ struct Utilization {
   unsigned gpu, memory;
 };
 
+using Bytes = unsigned long long;  // NOLINT(google-runtime-int): the library's own type.
+
 struct Memory {
-  unsigned long long total, free, used;  // NOLINT(google-runtime-int): the library's own type.
+  Bytes total, free, used;  // `used` includes what the driver reserves.
 };
+
+struct MemoryV2 {
+  unsigned version;
+  Bytes total, reserved, free, used;
+};
+constexpr unsigned kMemoryV2 = sizeof(MemoryV2) | 2U << 24;
 
 constexpr unsigned kLongestName = 96;
 
@@ -74,17 +82,18 @@ std::optional<FoundGpu> Nvml::describe(unsigned index) const {
                   .bus_id = format("{:04x}:{:02x}:{:02x}.0", pci.domain, pci.bus, pci.device)};
 }
 
-std::optional<GpuReading> Nvml::read(const FoundGpu& gpu) const {
+GpuReading Nvml::read(const FoundGpu& gpu) const {
+  GpuReading reading;
   Handle handle = nullptr;
-  Utilization utilization{};
-  if (!call("nvmlDeviceGetHandleByPciBusId_v2", gpu.bus_id.c_str(), &handle) ||
-      !call("nvmlDeviceGetUtilizationRates", handle, &utilization)) {
-    return std::nullopt;
+  if (!call("nvmlDeviceGetHandleByPciBusId_v2", gpu.bus_id.c_str(), &handle)) return reading;
+  if (Utilization rates{}; call("nvmlDeviceGetUtilizationRates", handle, &rates)) reading.busy_percent = rates.gpu;
+  if (MemoryV2 memory{.version = kMemoryV2}; call("nvmlDeviceGetMemoryInfo_v2", handle, &memory)) {
+    // Editions of the reference disagree on whether `used` includes `reserved`. This is right either way.
+    reading.used_bytes = memory.total - std::min(memory.total, memory.free + memory.reserved);
+  } else if (Memory older{}; call("nvmlDeviceGetMemoryInfo", handle, &older)) {
+    reading.used_bytes = older.used;
   }
-  // A GPU that shares the system's memory does not tell how much is in use.
-  Memory memory{};
-  call("nvmlDeviceGetMemoryInfo", handle, &memory);
-  return GpuReading{utilization.gpu, memory.used};
+  return reading;
 }
 
 }  // namespace sluice

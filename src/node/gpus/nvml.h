@@ -20,7 +20,7 @@ class Nvml {
   // In the order of their bus ids, which is CUDA's under CUDA_DEVICE_ORDER=PCI_BUS_ID.
   [[nodiscard]] const std::vector<FoundGpu>& gpus() const { return gpus_; }
   // Of one of gpus().
-  [[nodiscard]] std::optional<GpuReading> read(const FoundGpu& gpu) const;
+  [[nodiscard]] GpuReading read(const FoundGpu& gpu) const;
 
  private:
   explicit Nvml(void* library) : library_{library} {}

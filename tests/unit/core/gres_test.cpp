@@ -86,6 +86,13 @@ TEST(Gres, GpusOfAJobStayOnOneNodeOrAreSpreadEvenly) {
   EXPECT_EQ(given(cluster, "--gpus=6 --cpus-per-gpu=2"), "n1 1-6 gpu:3(IDX:1-3); n3 0-5 gpu:3(IDX:0-2)");
 }
 
+TEST(Gres, TasksFollowTheGpusWhereTheCpusAllow) {
+  TestCluster roomy{"NodeName=a CPUs=8 Gres=gpu:3\nNodeName=b CPUs=8 Gres=gpu:1"};
+  EXPECT_EQ(roomy.cpus(roomy.submit("-n4 -G4")), "a:3 b:1");
+  TestCluster tight{"NodeName=a CPUs=5 Gres=gpu:3\nNodeName=b CPUs=8 Gres=gpu:1"};
+  EXPECT_EQ(tight.cpus(tight.submit("-n8 -G4")), "a:5 b:3");
+}
+
 TEST(Gres, TheTasksOfOneGpuShareANode) {
   TestCluster cluster{"NodeName=n[1-2] CPUs=7 Gres=gpu:4"};
   EXPECT_EQ(given(cluster, "-n9 --ntasks-per-gpu=3"), "n1 0-5 gpu:2(IDX:0-1); n2 0-2 gpu:1(IDX:0)");
@@ -154,6 +161,48 @@ TEST_F(NearCpus, CanBeInsistedOn) {
   EXPECT_EQ(start("--gpus=1 -c3 --gres-flags=enforce-binding"), "4-6");
   EXPECT_EQ(start("--gpus=1 -c2 --gres-flags=enforce-binding"), "waits");
   EXPECT_EQ(start("--gpus=1 -c2 --gres-flags=disable-binding"), "0-1");
+}
+
+// Two nodes of two sockets, each of which has four cores and two GPUs.
+std::shared_ptr<const Config> with_near_cpus() {
+  Config config = *config_from(
+      "DefMemPerCPU=1\nNodeName=n[1-2] Sockets=2 CoresPerSocket=4 Gres=gpu:4\nPartitionName=p Nodes=ALL Default=YES");
+  for (pb::NodeSpec& node : config.nodes) {
+    for (const char* const cpus : {"0-3", "0-3", "4-7", "4-7"})
+      *node.mutable_resources(0)->add_devices()->mutable_near_cpus() = pack(*IndexSet::parse(cpus, 8));
+  }
+  return std::make_shared<const Config>(std::move(config));
+}
+
+std::string bound(std::string_view options) { return format("--gres-flags=enforce-binding {}", options); }
+
+TEST(EnforcedBinding, NeedsOnlyThatEachCpuIsNextToOneOfTheGpus) {
+  for (const auto& [options, shares] : {std::pair{"-G4 -c8", "n1 0-7 gpu:4(IDX:0-3)"},
+                                        {"-G2 -c8", "n1 0-7 gpu:2(IDX:0,2)"},
+                                        {"-G2 -c4", "n1 0-3 gpu:2(IDX:0-1)"},
+                                        {"-G8 -N2 -c8", "n1 0-7 gpu:4(IDX:0-3); n2 0-7 gpu:4(IDX:0-3)"},
+                                        {"-G8 -n2 -c8", "n1 0-7 gpu:4(IDX:0-3); n2 0-7 gpu:4(IDX:0-3)"},
+                                        {"-n2 --gpus-per-task=1 -c4", "n1 0-7 gpu:2(IDX:0,2)"},
+                                        {"--gres=gpu:3 -c8", "n1 0-7 gpu:3(IDX:0-2)"}}) {
+    TestCluster cluster{with_near_cpus()};
+    EXPECT_EQ(given(cluster, bound(options)), shares) << options;
+  }
+  for (const char* const options : {"-G1 -c5", "-G3 -n2 -c8", "-n1 --gpus-per-task=1 -c5"})
+    EXPECT_NE(TestCluster{with_near_cpus()}.refusal(bound(options)).message, "accepted") << options;
+}
+
+TEST(EnforcedBinding, AJobThatLacksOnlyNearCpusIsPlannedAndNotOvertaken) {
+  TestCluster cluster{with_near_cpus()};
+  const Time start = cluster.now();
+  cluster.submit("-wn1 -G1 -c3 --time=60");
+  EXPECT_EQ(given(cluster, "-wn1 -G1 -c2 --time=120"), "n1 4-5 gpu:1(IDX:2)");
+  const JobId waiting = cluster.submit(bound("-wn1 -G1 -c3 --time=10"));
+  cluster.advance(1min);
+  EXPECT_EQ(cluster.job(waiting).forecast->start, start + 60min);
+  EXPECT_EQ(cluster.state(cluster.submit("-wn1 --time=500")), "Priority");
+  EXPECT_EQ(cluster.state(cluster.submit("-wn1 --time=30")), "RUNNING");
+  cluster.advance(60min);
+  EXPECT_EQ(to_time(cluster.job(waiting).job->record.run().start_time()), start + 60min);
 }
 
 TEST(Seats, AreAsManyAsWereBookedAndNearIfTheyMustBe) {

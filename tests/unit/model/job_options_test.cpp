@@ -48,10 +48,18 @@ TEST(JobOptions, NoSpellingHasTwoMeanings) {
 }
 
 TEST(JobOptions, WhatIsNotCarriedOutIsRefusedByName) {
-  EXPECT_EQ(refusal("--gpu-freq=high"), "option --gpu-freq is not supported by Sluice");
+  EXPECT_EQ(refusal("--mcs-label=a"), "option --mcs-label is not supported by Sluice");
   EXPECT_EQ(refusal("--profile=task"), "option --profile=task is not supported by Sluice");
   EXPECT_EQ(refusal("--exclusive=user"), "option --exclusive=user is not supported by Sluice");
   EXPECT_EQ(refusal("--gres=none --wait-all-nodes=1"), "accepted");
+}
+
+TEST(JobOptions, AGpuFrequencyIsPassedOnWithAWarning) {
+  const JobOptions options = read("--gpu-freq=High,memory=877,verbose").value();
+  EXPECT_EQ(options.variables.at(0).first, "SLURM_GPU_FREQ");
+  EXPECT_EQ(options.variables.at(0).second, "High,memory=877,verbose");
+  EXPECT_EQ(options.warnings.at(0), "--gpu-freq has no effect: the GPUs keep their clocks");
+  EXPECT_EQ(refusal("--gpu-freq=memory=fast"), "Invalid --gpu-freq argument: gpu:memory=fast");
 }
 
 TEST(JobOptions, MemoryOptionsClashOnlyWithinOneSource) {

@@ -1,10 +1,15 @@
 #include "node/gpu_variables.h"
 
 #include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <filesystem>
 
 #include "base/text.h"
 #include "model/gres.h"
 #include "model/job.h"
+#include "node/confine/limits.h"
 
 namespace sluice {
 namespace {
@@ -62,15 +67,32 @@ TEST(GpuVariables, FollowTheBusAndNotTheFiles) {
   EXPECT_EQ(step.value("CUDA_DEVICE_ORDER"), "PCI_BUS_ID");
 }
 
-TEST(GpuVariables, CountAGpuThatTheNodeNeitherGivesOutNorHides) {
-  Step step;
-  for (int index = 0; index < 4; ++index) {
-    pb::Gres::Device& device = *step.launch.mutable_gpus(0)->mutable_devices(index);
-    device.set_bus_id(std::to_string(index));
-    device.set_number(index < 2 ? index : index + 1);
+TEST(GpuVariables, CountFromZeroSinceGpusThatAreNotListedAreHiddenToo) {
+  for (const std::string_view name : {"nvidia", "renderD12"}) {
+    std::string folder = ::testing::TempDir() + "gpusXXXXXX";
+    ASSERT_NE(::mkdtemp(folder.data()), nullptr);
+    const std::string stem = format("{}/{}", folder, name);
+    // Their minor numbers are 5, 7, 8 and 9.
+    for (const auto& [end, device] : {std::pair{"0", "zero"}, {"1", "full"}, {"2", "random"}, {"ctl", "urandom"}})
+      ASSERT_EQ(::symlink(format("/dev/{}", device).c_str(), (stem + end).c_str()), 0);
+
+    Step step{stem};
+    pb::Gres& kind = *step.launch.mutable_gpus(0);
+    kind.set_name("gpu");
+    kind.mutable_devices()->DeleteSubrange(0, 1);
+    kind.set_count(3);
+    kind.mutable_devices(1)->set_number(2);
+    kind.mutable_devices(1)->set_bus_id("2");
+    step.launch.mutable_share()->mutable_gres(0)->mutable_indices()->Truncate(1);
+    pb::NodeSpec node;
+    *node.add_resources() = kind;
+    deny_others_devices(step.launch, node);
+    std::vector<std::uint32_t> denied;
+    for (const auto& device : step.launch.confinement().denied_devices()) denied.push_back(device.minor_number());
+    EXPECT_EQ(denied, (std::vector<std::uint32_t>{5, 7}));
+    EXPECT_EQ(step.value(kCudaVariable), "0");
+    std::filesystem::remove_all(folder);
   }
-  step.launch.mutable_confinement()->add_denied_devices();
-  EXPECT_EQ(step.value(kCudaVariable), "0,2,3");
 }
 
 TEST(GpuVariables, DoNotFilterAmdDevicesTwice) {
