@@ -174,10 +174,10 @@ void Processes::sample(Instant now) {
 
 void Processes::advance(Instant now) {
   // The clock may have been set back.
-  if (run_ && (now >= run_->next_sample || now + 1s < run_->last_sample)) sample(now);
+  if (run_ && children_.are_left() && (now >= run_->next_sample || now + 1s < run_->last_sample)) sample(now);
 }
 
-Instant Processes::next_deadline() const { return run_ ? run_->next_sample : kNever; }
+Instant Processes::next_deadline() const { return run_ && children_.are_left() ? run_->next_sample : kNever; }
 
 pb::Usage Processes::usage_so_far() {
   if (!run_) return {};

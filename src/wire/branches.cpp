@@ -132,8 +132,9 @@ bool Branches::route(const pb::Relay& message, const RelayLink::Handler& handler
 }
 
 bool Branches::take_input() const {
-  return std::ranges::all_of(
-      branches_, [](const Branch& each) { return each.is_done || each.inputs_on_their_way < kInputWindow; });
+  return std::ranges::all_of(branches_, [](const Branch& each) {
+    return each.is_done || (each.inputs_on_their_way < kInputWindow && each.link.has_room());
+  });
 }
 
 void Branches::send_input(std::string_view data) {
@@ -145,6 +146,18 @@ void Branches::send_input(std::string_view data) {
     branch.early_input.emplace_back(data);
     branch.early_bytes += data.size() + kQueuedFrameBytes;
   }
+}
+
+bool Branches::splice_input(int source) {
+  if (branches_.size() != 1 || !branches_.front().has_joined ||
+      !branches_.front().link.splice_from(source, Lane::kInput, 0))
+    return false;
+  ++branches_.front().inputs_on_their_way;
+  return true;
+}
+
+void Branches::set_outlet(RelayLink::Outlet outlet) {
+  if (branches_.size() == 1 && branches_.front().has_joined) branches_.front().link.set_outlet(std::move(outlet));
 }
 
 std::size_t Branches::backlog() const {

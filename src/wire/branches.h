@@ -40,6 +40,10 @@ class Branches {
   [[nodiscard]] bool take_input() const;
   void send_input(std::string_view data);
 
+  // As RelayLink's. They do nothing unless there is only one branch, and it has joined.
+  bool splice_input(int source);
+  void set_outlet(RelayLink::Outlet outlet);
+
   [[nodiscard]] std::size_t backlog() const;
 
  private:

@@ -46,7 +46,7 @@ bool parse_frame(std::string_view frame, Message& message) {
   return message.ParseFromArray(frame.data(), static_cast<int>(frame.size()));
 }
 
-FrameReader::Status FrameReader::fill(int descriptor, std::vector<Descriptor>* passed) {
+FrameReader::Status FrameReader::fill(int descriptor, std::vector<Descriptor>* passed, std::size_t most) {
   const std::size_t held = end_ - begin_;
   std::size_t capacity = std::max(capacity_, kLeastBuffer);
   if (held > capacity / 2) capacity *= 2;
@@ -63,7 +63,7 @@ FrameReader::Status FrameReader::fill(int descriptor, std::vector<Descriptor>* p
   end_ = held;
 
   while (true) {
-    const std::span<char> room{buffer_.get() + end_, capacity_ - end_};
+    const std::span<char> room{buffer_.get() + end_, std::min(capacity_ - end_, most)};
     Descriptor enclosed;
     const ssize_t count = passed != nullptr ? receive_with_descriptor(descriptor, room, enclosed)
                                             : ::read(descriptor, room.data(), room.size());

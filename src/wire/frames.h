@@ -32,10 +32,15 @@ class FrameReader {
 
   // One read from the descriptor. Memory grows with the bytes that arrive, not with the length that they claim.
   // A descriptor that comes with them is added to `passed`, if that is given.
-  Status fill(int descriptor, std::vector<Descriptor>* passed = nullptr);
+  Status fill(int descriptor, std::vector<Descriptor>* passed = nullptr, std::size_t most = SIZE_MAX);
 
   // The next whole frame, if it has arrived. It stays valid until the next fill. Fails past kMaxMessageBytes.
   Result<std::optional<std::string_view>> next();
+
+  // What has arrived of a frame that is not yet whole, from its length on. After `skip`, the rest is the caller's to
+  // read.
+  [[nodiscard]] std::string_view unfinished() const { return {buffer_.get() + begin_, end_ - begin_}; }
+  void skip() { begin_ = end_; }
 
   // Blocks until a whole message has arrived. False if the stream ends, times out or is malformed.
   bool receive(int descriptor, Message& message);

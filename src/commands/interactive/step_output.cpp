@@ -64,6 +64,19 @@ Result<> StepOutput::write(std::uint32_t rank, Lane lane, std::string_view data,
   }
 }
 
+std::size_t StepOutput::splice(Lane lane, int socket, std::size_t size) {
+  Target* const target = targets_.size() == 1 && label_width_ == 0 ? target_of(0, lane) : nullptr;
+  if (target == nullptr || target->descriptor < 0) return 0;
+  if (!target->is_pipe) {
+    widen_pipe(target->descriptor);
+    target->is_pipe = ::fcntl(target->descriptor, F_GETPIPE_SZ) > 0;
+  }
+  // Whether the socket or the pipe was in the way, a failed splice would not say.
+  if (pollfd room{target->descriptor, POLLOUT}; !*target->is_pipe || ::poll(&room, 1, -1) != 1) return 0;
+  return static_cast<std::size_t>(
+      std::max<ssize_t>(::splice(socket, nullptr, target->descriptor, nullptr, size, SPLICE_F_NONBLOCK), 0));
+}
+
 void StepOutput::finish() {
   for (auto& [name, target] : by_name_) {
     if (std::exchange(target.unfinished_line_of, std::nullopt)) write_all(target.descriptor, "\n");

@@ -22,6 +22,8 @@ class StepOutput {
   // Blocks while the reader is slow. After a signal it asks whether to go on; if not, or after a failure, that stream
   // is written no more. On failure errno is set too.
   Result<> write(std::uint32_t rank, Lane lane, std::string_view data, const std::function<bool()>& goes_on);
+  // As RelayLink::Outlet, for a lone task. It blocks as `write` does, but leaves failures for that to find.
+  std::size_t splice(Lane lane, int socket, std::size_t size);
   // Ends labelled lines that are unfinished.
   void finish();
 
@@ -30,6 +32,7 @@ class StepOutput {
     std::string name;
     int descriptor = -1;
     Descriptor file;
+    std::optional<bool> is_pipe;
     std::optional<std::uint32_t> unfinished_line_of;
   };
 

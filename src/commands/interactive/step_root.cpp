@@ -86,9 +86,11 @@ void StepRoot::explain_stall(Poller& poller) {
 
 void StepRoot::read_input() {
   if (conduct_.input == STDIN_FILENO && is_in_background()) return;
+  if (input_bytes_ >= kBulkBytes && branches_.splice_input(conduct_.input)) return;
   std::array<char, kStreamChunkBytes> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled by read.
   const ssize_t count = ::read(conduct_.input, buffer.data(), buffer.size());
   if (count < 0 && (errno == EINTR || errno == EAGAIN)) return;
+  input_bytes_ += static_cast<std::size_t>(std::max<ssize_t>(count, 0));
   if (count > 0) return branches_.send_input({buffer.data(), static_cast<std::size_t>(count)});
   // Tasks must not take a part of their input for all of it. A closed or write-only stream, as under nohup, is empty.
   if (count < 0 && errno != EBADF && !conduct_.only_watches && ::isatty(conduct_.input) == 0) {
@@ -121,6 +123,17 @@ void StepRoot::take(const Parcel& parcel) {
 }
 
 void StepRoot::take_output(const Parcel& parcel) {
+  const bool was_bulk = output_bytes_ >= kBulkBytes;
+  if ((output_bytes_ += parcel.data.size()) >= kBulkBytes && !was_bulk && task_count(plan_) == 1) {
+    branches_.set_outlet([this](Lane lane, int socket, std::size_t size) {
+      const std::size_t moved = output_.splice(lane, socket, size);
+      last_heard_ = wall_clock();
+      // The wait may have been cut short by one, and the write that follows may block too.
+      take_signals();
+      branches_.flush();
+      return moved;
+    });
+  }
   const Result<> written = output_.write(parcel.rank, parcel.lane, parcel.data, [this] {
     take_signals();
     branches_.flush();

@@ -67,6 +67,8 @@ class StepRoot {
   std::optional<RawTerminal> raw_terminal_;
   const RelayLink::Handler handler_ = [this](const Parcel& parcel) { take(parcel); };
 
+  std::size_t input_bytes_ = 0;
+  std::size_t output_bytes_ = 0;
   bool uses_mpi_ = false;
   bool is_stopping_ = false;
   bool is_forced_ = false;

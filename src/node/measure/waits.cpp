@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <dirent.h>
+#include <sys/xattr.h>
 
 #include <algorithm>
 #include <array>
@@ -39,6 +40,13 @@ std::vector<std::string> first_descriptors(const std::string& process_folder) {
   }
   ::closedir(folder);
   return numbers;
+}
+
+// Every task has a socket for PMI, which is no reason to read the tables of connections.
+bool is_tcp(const std::string& descriptor_path) {
+  std::array<char, 32> protocol{};
+  return ::getxattr(descriptor_path.c_str(), "system.sockprotoname", protocol.data(), protocol.size() - 1) < 0 ||
+         std::string_view{protocol.data()}.contains("TCP");
 }
 
 std::uint32_t from_hex(std::string_view digits) {
@@ -109,6 +117,7 @@ WaitFinder::Names WaitFinder::open_places(const Waiter& waiter) {
   for (const std::string& number : first_descriptors(folder)) {
     const std::string target = read_link(format("{}/fd/{}", folder, number)).value_or("");
     if (target.starts_with(kSocket)) {
+      if (!is_tcp(format("{}/fd/{}", folder, number))) continue;
       const std::string& service = service_of(folder, number_after(target, kSocket).value_or(0));
       if (!service.empty()) names.emplace(pb::Wait::SERVICE, service);
     } else if (waiter.mounts != Waiter::Mounts::kNone && is_data_file(target)) {

@@ -72,7 +72,7 @@ void StepRun::take_plan(const pb::Relay::Begin& begin) {
   // Those below come first, so that the nodes start their tasks side by side.
   branches_.emplace(ClusterFolder{site().cluster_folder}, plan_, part_ + 1, begin.end_part(), request);
   branches_->connect(from_below_);
-  if (!early_notes_.empty()) pass_output(Lane::kError, step().part().ranks(0), early_notes_);
+  if (!early_notes_.empty()) take_output(Lane::kError, step().part().ranks(0), early_notes_);
 
   if (const Result<> started = start_tasks(); !started) {
     fail_to_start(started.error());
@@ -94,8 +94,7 @@ Result<TaskEnds> StepRun::open_streams(std::uint32_t rank) {
       {.input = component.input().empty() && (!plan_.has_input_task() || plan_.input_task() == rank),
        .output = component.output().empty(),
        .error = true,
-       .unbuffered = plan_.unbuffered(),
-       .large = step().part().ranks_size() == 1});
+       .unbuffered = plan_.unbuffered()});
 }
 
 Result<> StepRun::start_tasks() {
@@ -143,7 +142,7 @@ void StepRun::take_exit(const Processes::Exit& exit) {
     return;
   }
   const TaskPlace place = task.mapped();
-  streams_[place.local].drain(sink_);
+  streams_[place.local].drain(*this);
   streams_[place.local].close_input();
   pb::Relay::Exit& report = *exits_.mutable_exits()->add_exits();
   exits_due_ = std::min(exits_due_, wall_clock() + kExitGathering);
@@ -167,13 +166,17 @@ Seconds StepRun::kill_tasks_first() {
 }
 
 void StepRun::note(std::string_view text) {
-  if (branches_) return pass_output(Lane::kError, step().part().ranks(0), complaint(text));
+  if (branches_) return take_output(Lane::kError, step().part().ranks(0), complaint(text));
   if (early_notes_.size() < kStreamChunkBytes) early_notes_ += complaint(text);
 }
 
-void StepRun::pass_output(Lane lane, std::uint32_t rank, std::string_view data) {
+void StepRun::take_output(Lane lane, std::uint32_t rank, std::string_view data) {
   above_.link.send(lane, rank, data);
   for (Reader& watcher : watchers_) watcher.link.send(lane, rank, data);
+}
+
+bool StepRun::splice_output(int source, Lane lane, std::uint32_t rank) {
+  return watchers_.empty() && above_.link.splice_from(source, lane, rank);
 }
 
 bool StepRun::has_room() const {
@@ -189,7 +192,10 @@ std::size_t StepRun::input_bytes_waiting() const {
 
 void StepRun::take_input(Reader& from, std::string_view data) {
   if (data.size() > kStreamChunkBytes) return from.link.close();
-  ++from.inputs_owed;
+  if ((input_bytes_ += data.size()) >= kBulkBytes && branches_ && is_alone() && &from == &above_ && !streams_.empty())
+    above_.link.set_outlet([this](Lane lane, int socket, std::size_t size) {
+      return lane == Lane::kInput ? streams_.front().splice_input(socket, size) : 0;
+    });
   const auto shared = std::make_shared<const std::string>(data);
   for (TaskStreams& streams : streams_) streams.add_input(shared);
   if (branches_ && &from == &above_) branches_->send_input(data);
@@ -241,13 +247,12 @@ void StepRun::send_what_is_due() {
     for (Reader& watcher : watchers_) watcher.link.send(exits_);
     exits_.Clear();
   }
-  const std::size_t most_input = is_alone() ? kInputWindow * kStreamChunkBytes : kMostUnreadInput;
+  const std::size_t most_input = is_alone() ? 1 : kMostUnreadInput;
   const auto acknowledge = [&](Reader& reader) {
-    if (reader.inputs_owed == 0 || input_bytes_waiting() >= most_input || (branches_ && !branches_->take_input()))
-      return;
+    if (input_bytes_waiting() >= most_input || (branches_ && !branches_->take_input())) return;
     pb::Relay taken;
-    taken.set_inputs_taken(std::exchange(reader.inputs_owed, 0));
-    reader.link.send(taken);
+    taken.set_inputs_taken(reader.link.take_input_count());
+    if (taken.inputs_taken() > 0) reader.link.send(taken);
   };
   acknowledge(above_);
   std::ranges::for_each(watchers_, acknowledge);
@@ -301,14 +306,14 @@ void StepRun::watch(Poller& poller) {
   // Each task has its turn at being first, so that a talkative one cannot keep the others from being heard.
   ++first_to_read_;
   for (std::size_t turn = 0; turn < streams_.size(); ++turn)
-    streams_[(first_to_read_ + turn) % streams_.size()].watch(poller, sink_, has_room_);
+    streams_[(first_to_read_ + turn) % streams_.size()].watch(poller, *this);
   Run::watch(poller);
   if (was_sending && has_sent_all()) poller.wake_at({});
 }
 
 bool StepRun::wind_up(bool is_out_of_time) {
   if (!is_done_) {
-    for (TaskStreams& streams : streams_) streams.close(sink_);
+    for (TaskStreams& streams : streams_) streams.close(*this);
     send_what_is_due();
     if (branches_ && is_out_of_time) branches_->give_up("it has not ended in time", from_below_);
     if (branches_ && !branches_->are_done()) return false;

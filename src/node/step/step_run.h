@@ -15,7 +15,7 @@
 
 namespace sluice {
 
-class StepRun : public Run {
+class StepRun final : public Run, TaskStreams::Sink {
  public:
   using Run::Run;
 
@@ -27,7 +27,7 @@ class StepRun : public Run {
   // A link to srun or towards it, or to sattach.
   struct Reader {
     RelayLink link;
-    std::uint32_t inputs_owed = 0;
+
     Instant patient_until = kNever;
   };
 
@@ -49,11 +49,12 @@ class StepRun : public Run {
   void take_input(Reader& from, std::string_view data);
   void route(const pb::Relay& message);
   bool route_down(const pb::Relay& message);
-  void pass_output(Lane lane, std::uint32_t rank, std::string_view data);
+  void take_output(Lane lane, std::uint32_t rank, std::string_view data) override;
+  bool splice_output(int source, Lane lane, std::uint32_t rank) override;
   void count_status(int status);
   void send_what_is_due();
   void watch_links(Poller& poller);
-  [[nodiscard]] bool has_room() const;
+  [[nodiscard]] bool has_room() const override;
   [[nodiscard]] bool has_sent_all() const;
   [[nodiscard]] std::size_t input_bytes_waiting() const;
   [[nodiscard]] bool is_alone() const { return plan_.parts_size() == 1 && launch().share().tasks() == 1; }
@@ -71,17 +72,14 @@ class StepRun : public Run {
   bool has_killed_tasks_ = false;
   bool is_done_ = false;
   std::string early_notes_;
+  std::size_t input_bytes_ = 0;
 
   std::deque<TaskStreams> streams_;  // By local number.
   std::map<pid_t, TaskPlace> tasks_;
   std::size_t first_to_read_ = 0;
   pb::Relay exits_;  // Those that have yet to be reported.
   Instant exits_due_ = kNever;
-  const TaskStreams::Sink sink_ = [this](Lane lane, std::uint32_t rank, std::string_view data) {
-    pass_output(lane, rank, data);
-  };
   const RelayLink::Handler from_below_ = [this](const Parcel& parcel) { take_from_below(parcel); };
-  const std::function<bool()> has_room_ = [this] { return has_room(); };
 };
 
 }  // namespace sluice

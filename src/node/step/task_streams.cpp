@@ -14,7 +14,7 @@ namespace sluice {
 namespace {
 
 // The most that an ordinary user could ask for.
-constexpr int kLargePipeBytes = kMebibyte;
+constexpr std::size_t kLargestPipe = kMebibyte;
 // A longer line is passed on in pieces.
 constexpr std::size_t kLongestLine = 65536;
 
@@ -58,9 +58,7 @@ Result<TaskEnds> TaskStreams::open_pipes(Wanted wanted) {
     ends.streams.at(is_output ? 1 : 2) = std::move(channel.theirs);
     set_non_blocking(output.from.get());
   }
-  for (const Descriptor* pipe : {&input_, &outputs_[0].from}) {
-    if (wanted.large && *pipe) ::fcntl(pipe->get(), F_SETPIPE_SZ, kLargePipeBytes);
-  }
+
   return ends;
 }
 
@@ -91,6 +89,13 @@ void TaskStreams::add_input(std::shared_ptr<const std::string> data) {
   write_input();
 }
 
+std::size_t TaskStreams::splice_input(int socket, std::size_t size) {
+  if (!input_ || !input_queue_.empty() || is_terminal_) return 0;
+  if (!std::exchange(is_input_wide_, true)) widen_pipe(input_.get());
+  return static_cast<std::size_t>(
+      std::max<ssize_t>(::splice(socket, nullptr, input_.get(), nullptr, size, SPLICE_F_NONBLOCK), 0));
+}
+
 void TaskStreams::close_input() {
   input_.close();
   input_queue_.clear();
@@ -112,12 +117,12 @@ void TaskStreams::write_input() {
   }
 }
 
-void TaskStreams::close(Output& output, const Sink& sink) const {
-  if (!output.unfinished_line.empty()) sink(output.lane, rank_, std::exchange(output.unfinished_line, {}));
+void TaskStreams::close(Output& output, Sink& sink) const {
+  if (!output.unfinished_line.empty()) sink.take_output(output.lane, rank_, std::exchange(output.unfinished_line, {}));
   output.from.close();
 }
 
-std::size_t TaskStreams::read(Output& output, const Sink& sink) const {
+std::size_t TaskStreams::read(Output& output, Sink& sink) const {
   if (!output.from) return 0;
   std::array<char, kStreamChunkBytes> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled by read.
   const std::size_t held = output.unfinished_line.copy(buffer.data(), kLongestLine);
@@ -128,31 +133,34 @@ std::size_t TaskStreams::read(Output& output, const Sink& sink) const {
   const std::string_view data{buffer.data(), held + static_cast<std::size_t>(count)};
   std::size_t end = whole_lines_ ? data.rfind('\n') + 1 : data.size();
   if (data.size() - end > kLongestLine) end = data.size();
-  if (end > 0) sink(output.lane, rank_, data.substr(0, end));
+  if (end > 0) sink.take_output(output.lane, rank_, data.substr(0, end));
   output.unfinished_line = data.substr(end);
   return static_cast<std::size_t>(count);
 }
 
-void TaskStreams::watch(Poller& poller, const Sink& sink, const std::function<bool()>& has_room) {
+void TaskStreams::watch(Poller& poller, Sink& sink) {
   if (!input_queue_.empty()) poller.watch(input_.get(), POLLOUT, [this] { write_input(); });
-  if (!has_room()) return;
+  if (!sink.has_room()) return;
   for (Output& output : outputs_) {
     if (!output.from) continue;
-    poller.watch(output.from.get(), POLLIN, [this, &output, &sink, &has_room] {
-      if (has_room()) read(output, sink);
+    poller.watch(output.from.get(), POLLIN, [this, &output, &sink] {
+      if (!sink.has_room()) return;
+      const bool is_bulk = !whole_lines_ && output.bytes_read >= kBulkBytes;
+      if (!is_bulk || !sink.splice_output(output.from.get(), output.lane, rank_))
+        output.bytes_read += read(output, sink);
     });
   }
 }
 
-void TaskStreams::drain(const Sink& sink) {
+void TaskStreams::drain(Sink& sink) {
   for (Output& output : outputs_) {
     // No more than a pipe holds, in case something that the task left behind goes on writing.
-    for (std::size_t total = 0, count = 1; count > 0 && total <= kLargePipeBytes; total += count)
+    for (std::size_t total = 0, count = 1; count > 0 && total <= kLargestPipe; total += count)
       count = read(output, sink);
   }
 }
 
-void TaskStreams::close(const Sink& sink) {
+void TaskStreams::close(Sink& sink) {
   drain(sink);
   for (Output& output : outputs_) close(output, sink);
   close_input();
