@@ -96,7 +96,8 @@ class Streams(StepTest):
 
     def test_output_waits_for_an_srun_that_is_stopped_and_its_supervisor_rests(self):
         self.up()
-        srun = self.start_srun("-N2", "bash", "-c", f"{WAIT_FOR_GO}; head -c $((SLURM_PROCID ? 900000 : 99000)) /dev/zero")
+        script = f"{WAIT_FOR_GO}; head -c $((SLURM_PROCID ? 900000 : 99000)) /dev/zero"
+        srun = self.start_srun("-N2", "bash", "-c", script)
         tasks = self.task_pids(2)
         supervisor = parent_of(tasks[1])
         srun.send_signal(signal.SIGSTOP)
