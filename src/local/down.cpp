@@ -23,7 +23,7 @@ bool has_supervisors(const ClusterFolder& folder) {
 
 Result<> stop_jobs(Console& console, const ClusterFolder& folder) {
   // Only a whole cluster can stop its jobs and record that it has.
-  if (const auto local = load_local_config(folder, recall_setup(folder).value_or(Setup{}))) {
+  if (const auto local = load_local_config(folder, recall_setup(folder).value_or(Setup{}), Gpus::kIgnore)) {
     const std::vector<Daemon> daemons = running_daemons(folder);
     if (!has_controller(daemons) || !nodes_without_agent(local->config, daemons).empty())
       TRY(bring_up(folder, local->config, 0));

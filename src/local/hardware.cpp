@@ -59,7 +59,7 @@ void add_all_gpus(pb::NodeSpec& node, const Topology& topology) {
 
 }  // namespace
 
-Result<pb::NodeSpec> detect_hardware() {
+Result<pb::NodeSpec> detect_hardware(Gpus gpus) {
   TRY_ASSIGN(const Topology machine, read_topology());
   const auto threads = static_cast<std::uint32_t>(machine.cpus.size());
   const Cpu& last = machine.cpus.back();
@@ -77,7 +77,7 @@ Result<pb::NodeSpec> detect_hardware() {
   node.set_cores_per_socket(cores / sockets);
   node.set_threads_per_core(threads / cores);
   node.set_memory(system.totalram * system.mem_unit / kMebibyte);
-  add_all_gpus(node, machine);
+  if (gpus == Gpus::kDetect) add_all_gpus(node, machine);
   return node;
 }
 

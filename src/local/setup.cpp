@@ -12,7 +12,6 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "daemon/presence.h"
-#include "local/hardware.h"
 #include "model/gres_text.h"
 
 namespace sluice {
@@ -169,7 +168,7 @@ Result<std::string> default_config(const ClusterFolder& folder) {
   std::string path = folder.file("slurm.conf");
   TRY(check_ours(path));
   if (::access(path.c_str(), F_OK) == 0) return path;
-  TRY_ASSIGN(const pb::NodeSpec node, detect_hardware());
+  TRY_ASSIGN(const pb::NodeSpec node, detect_hardware(Gpus::kDetect));
   std::vector<std::string> gpus;
   for (const pb::Gres& kind : node.resources()) gpus.push_back(gres_text(kind));
   TRY(replace_file(path,
@@ -195,7 +194,7 @@ Result<std::string> kept_copy(const ClusterFolder& folder) {
   return read_file(folder.file("state/slurm.conf"), kLargestConfig);
 }
 
-Result<LocalConfig> load_local_config(const ClusterFolder& folder, const Setup& setup) {
+Result<LocalConfig> load_local_config(const ClusterFolder& folder, const Setup& setup, Gpus gpus) {
   LocalConfig local;
   // Once a file in a shared folder has gone, anyone can put another in its place.
   if (const auto owner = owner_of(setup.config_path); owner && *owner != setup.config_owner && *owner != ::geteuid()) {
@@ -209,7 +208,7 @@ Result<LocalConfig> load_local_config(const ClusterFolder& folder, const Setup& 
     text = kept_copy(folder);
   }
   TRY_ASSIGN(local.text, std::move(text));
-  TRY_ASSIGN(const pb::NodeSpec hardware, detect_hardware());
+  TRY_ASSIGN(const pb::NodeSpec hardware, detect_hardware(gpus));
   TRY_ASSIGN(LoadedConfig loaded, parse_config(local.text, setup.config_path, hardware));
   local.config = std::move(loaded.config);
   tell_findings(loaded.findings, local);

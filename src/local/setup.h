@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "config/load.h"
+#include "local/hardware.h"
 #include "wire/cluster_folder.h"
 
 namespace sluice {
@@ -44,7 +45,7 @@ struct LocalConfig {
 };
 
 // If the file has gone, the copy that was kept of it serves.
-Result<LocalConfig> load_local_config(const ClusterFolder& folder, const Setup& setup);
+Result<LocalConfig> load_local_config(const ClusterFolder& folder, const Setup& setup, Gpus gpus = Gpus::kDetect);
 
 // The main file as the controller last read it.
 Result<> keep_copy(const ClusterFolder& folder, const std::string& text);

@@ -21,7 +21,7 @@ Status look(const ClusterFolder& folder) {
   const Setup setup = recall_setup(folder).value_or(Setup{});
   Status status{.daemons = running_daemons(folder), .config_path = setup.config_path};
   status.has_controller = has_controller(status.daemons);
-  if (const auto local = load_local_config(folder, setup))
+  if (const auto local = load_local_config(folder, setup, Gpus::kIgnore))
     status.missing_agents = nodes_without_agent(local->config, status.daemons);
   return status;
 }

@@ -1,6 +1,7 @@
 #include "model/variables.h"
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_set>
 
 #include "base/format.h"
@@ -14,9 +15,9 @@ std::vector<std::string> merge_variables(std::initializer_list<std::string_view>
     std::ranges::copy(split(change, {"\0", 1}), std::back_inserter(entries));
   std::vector<std::string> variables;
   std::unordered_set<std::string_view> settled{entries.size()};
-  for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
-    const std::string_view name = entry->substr(0, entry->find('='));
-    if (settled.insert(name).second && name.size() < entry->size()) variables.emplace_back(*entry);
+  for (const std::string_view entry : std::views::reverse(entries)) {
+    const std::string_view name = entry.substr(0, entry.find('='));
+    if (settled.insert(name).second && name.size() < entry.size()) variables.emplace_back(entry);
   }
   std::ranges::reverse(variables);
   return variables;

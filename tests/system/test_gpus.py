@@ -79,7 +79,6 @@ class Gpus(ClusterTest):
         starts = self.write("starts", "")
         (self.work / "libnvidia-ml.so.1").unlink()
         self.mock_nvidia(f'-DSTARTS="{starts}"', f"-DHANGS={hangs}")
-        del self.env["LD_LIBRARY_PATH"]  # `sluice status` and `sluice down` would look for GPUs too.
         job = self.start_job("", "-pgpu", "-wg1", "-G2", "--mem=1")
         self.eventually(lambda: "start" in self.read("starts"))
         return job
