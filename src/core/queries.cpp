@@ -40,6 +40,14 @@ std::vector<std::string_view> partitions_to_hide(const State& state, const Calle
   return names;
 }
 
+JobSnapshot snapshot_of(State& state, const JobPtr& job, const pb::ListJobs& query) {
+  JobSnapshot snapshot{job, job->record.reason()};
+  if (query.only_steps()) snapshot.steps = copy_steps(state, job->id());
+  if (job->is_held() && job->is_on_nodes()) snapshot.reason = job->record.hold();
+  if (job->is_pending() && snapshot.reason == pb::REASON_NONE) state.scheduler.explain(snapshot);
+  return snapshot;
+}
+
 }  // namespace
 
 Result<std::vector<JobSnapshot>> snapshot_jobs(State& state, const Caller& caller, const pb::ListJobs& query) {
@@ -50,10 +58,7 @@ Result<std::vector<JobSnapshot>> snapshot_jobs(State& state, const Caller& calle
   std::vector<JobSnapshot> snapshots;
   const auto take = [&](const JobPtr& job) {
     if (!may_see(*job) || (!hidden.empty() && std::ranges::find(hidden, job->partition()) != hidden.end())) return;
-    JobSnapshot& snapshot = snapshots.emplace_back(JobSnapshot{job, job->record.reason()});
-    if (query.only_steps()) snapshot.steps = copy_steps(state, job->id());
-    if (job->is_held() && job->is_on_nodes()) snapshot.reason = job->record.hold();
-    if (job->is_pending() && snapshot.reason == pb::REASON_NONE) state.scheduler.explain(snapshot);
+    snapshots.push_back(snapshot_of(state, job, query));
   };
   if (query.filter().jobs().empty()) {
     if (query.filter().names().empty()) snapshots.reserve(state.jobs.unfinished().size());

@@ -92,6 +92,11 @@ Result<Candidates> candidates_for(const Inventory& inventory, const Job& job, co
   return all;
 }
 
+void cap_nodes(Counts& counts, std::uint64_t most) {
+  for (std::size_t* nodes : {&counts.least_nodes, &counts.wanted_nodes, &counts.most_nodes})
+    *nodes = std::min<std::uint64_t>(*nodes, most);
+}
+
 Result<Counts> counts_for(const Job& job, const pb::StepRequest& asked, Candidates& candidates) {
   const pb::Request& request = asked.request();
   Counts counts{.tasks = request.tasks()};
@@ -115,18 +120,14 @@ Result<Counts> counts_for(const Job& job, const pb::StepRequest& asked, Candidat
     if (counts.tasks > 0 && distribution_of(asked).packs.value_or(false))
       counts.least_nodes = counts.wanted_nodes = std::max<std::size_t>(required, 1);
   }
-  if (counts.tasks > 0) {
-    for (std::size_t* nodes : {&counts.least_nodes, &counts.wanted_nodes, &counts.most_nodes})
-      *nodes = std::min<std::uint64_t>(*nodes, counts.tasks);
-  }
+  if (counts.tasks > 0) cap_nodes(counts, counts.tasks);
   // Every node must have some of a resource that is counted over the step.
   for (const pb::GresRequest& gres : request.gres()) {
     if (gres.per() != pb::GresRequest::JOB || gres.count() == 0) continue;
     if (gres.count() < request.min_nodes())
       return refuse(message::kBadGres,
                     format("{} {} are too few for {} nodes", gres.count(), gres.name(), request.min_nodes()));
-    for (std::size_t* nodes : {&counts.least_nodes, &counts.wanted_nodes, &counts.most_nodes})
-      *nodes = std::min<std::uint64_t>(*nodes, gres.count());
+    cap_nodes(counts, gres.count());
   }
   // A list that is longer than the step is wide gives the nodes to choose among.
   if (required > counts.most_nodes) {

@@ -49,7 +49,7 @@ void Forwarder::watch(Poller& poller) {
     for (const auto& [from, to] : {std::pair{&client, &library}, {&library, &client}}) {
       const bool is_sending = !to->unsent.empty();
       poller.watch((is_sending ? to : from)->socket.get(), is_sending ? POLLOUT : POLLIN,
-                   [from = from, to = to] { carry(*from, *to); });
+                   [source = from, target = to] { carry(*source, *target); });
     }
   }
 }

@@ -3,6 +3,7 @@
 #include <sys/eventfd.h>
 
 #include <memory>
+#include <span>
 
 #include "base/format.h"
 #include "pmix/world.h"

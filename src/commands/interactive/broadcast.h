@@ -1,6 +1,8 @@
 // Copies a file to the nodes of a job. It is the input of a step that no listing shows, and so goes down a tree.
 #pragma once
 
+#include <optional>
+
 #include "commands/command_line.h"
 #include "model/calls.pb.h"
 
