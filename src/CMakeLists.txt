@@ -5,7 +5,7 @@ target_compile_definitions(sluice_base PRIVATE SLUICE_VERSION="${PROJECT_VERSION
 sluice_library(model sluice_base ${PROTOBUF_LITE_ARCHIVE} Threads::Threads)
 sluice_library(config sluice_model)
 sluice_library(schedule sluice_model absl::btree absl::flat_hash_map absl::flat_hash_set absl::node_hash_map)
-sluice_library(core sluice_schedule OpenSSL::Crypto)
+sluice_library(core sluice_config sluice_schedule OpenSSL::Crypto)
 sluice_library(store sluice_core SQLite::SQLite3)
 sluice_library(wire sluice_model)
 sluice_library(daemon sluice_wire spdlog::spdlog)

@@ -221,7 +221,7 @@ constexpr auto kKeys = std::to_array<Key<ClusterDraft>>({
     bound<&Config::propagated_limits, read_resource_limits, format_resource_limits>("PropagateResourceLimits"),
     {.name = "PropagateResourceLimitsExcept", .read = store<&ClusterDraft::unpropagated_limits, read_resource_limits>},
     {"RebootProgram", &gap::kProgram, "(null)"},
-    {"ReconfigFlags", &gap::kPlumbing},
+    {.name = "ReconfigFlags", .read = read_reconfigure_flags, .show = show_reconfigure_flags},
     bound<&Config::requeue_exit, read_exit_codes, show_exit_codes>("RequeueExit"),
     bound<&Config::requeue_exit_hold, read_exit_codes, show_exit_codes>("RequeueExitHold"),
     {"ResumeFailProgram", &gap::kProgram},

@@ -27,6 +27,12 @@ Result<> fill_sockets_in_turn(ClusterDraft& draft, const Field& /*word*/) {
   return {};
 }
 
+template <KeptChanges kept>
+Result<> keep(ClusterDraft& draft, const Field& /*word*/) {
+  draft.kept_by_reconfigure = std::max(draft.kept_by_reconfigure, kept);
+  return {};
+}
+
 constexpr auto enforce_associations = turn_on<&Config::enforce_associations>;
 constexpr auto enforce_qos = turn_on<&Config::enforce_associations, &Config::enforce_qos>;
 
@@ -57,6 +63,11 @@ constexpr auto kPrivateDataWords = std::to_array<Word>({
     {"usage", &gap::kPrivacy},
     {"users", &gap::kPrivacy},
     {"cloud", &gap::kRetired},
+});
+
+constexpr auto kReconfigureWords = std::to_array<Word>({
+    {.name = "KeepPartInfo", .read = keep<KeptChanges::kAll>},
+    {.name = "KeepPartState", .read = keep<KeptChanges::kStates>},
 });
 
 constexpr auto kSelectWords = std::to_array<Word>({
@@ -222,6 +233,11 @@ Result<> read_private_data(ClusterDraft& draft, const Field& field) {
   return apply_loosely(kPrivateDataWords, draft, field, "", "s");
 }
 
+Result<> read_reconfigure_flags(ClusterDraft& draft, const Field& field) {
+  draft.kept_by_reconfigure = KeptChanges::kNone;
+  return apply_words<ClusterDraft>(kReconfigureWords, draft, field, &gap::kPlumbing);
+}
+
 Result<> read_scheduler_parameters(ClusterDraft& draft, const Field& field) {
   draft.plan_depth = Config{}.plan_depth;
   draft.max_array_tasks.reset();
@@ -251,6 +267,11 @@ std::string show_enforcement(const ClusterDraft& draft) {
 }
 
 std::string show_private_data(const ClusterDraft& draft) { return draft.private_jobs ? "jobs" : "none"; }
+
+std::string show_reconfigure_flags(const ClusterDraft& draft) {
+  if (draft.kept_by_reconfigure == KeptChanges::kNone) return "(null)";
+  return draft.kept_by_reconfigure == KeptChanges::kAll ? "KeepPartInfo" : "KeepPartState";
+}
 
 std::string show_scheduler_parameters(const ClusterDraft& draft) {
   std::string words = format("bf_max_job_test={}", draft.plan_depth);

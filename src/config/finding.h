@@ -28,13 +28,15 @@ struct Finding {
 namespace conf {
 
 struct Place {
-  std::shared_ptr<const std::string> file;
+  std::shared_ptr<const std::string> file;  // Null for the words of a command.
   int line = 0;
 
   [[nodiscard]] std::string to_string() const { return format("{}:{}", *file, line); }
-  [[nodiscard]] Failure error(std::string_view cause) const { return fail("{}: {}", to_string(), cause); }
+  [[nodiscard]] Failure error(std::string_view cause) const {
+    return file ? fail("{}: {}", to_string(), cause) : refuse(cause);
+  }
   [[nodiscard]] Finding finding(Finding::Kind kind, std::string_view key, std::string message) const {
-    return {kind, *file, line, std::string{key}, std::move(message)};
+    return {kind, file ? *file : "", line, std::string{key}, std::move(message)};
   }
 };
 

@@ -66,7 +66,7 @@ class Loader final : public LineSink {
     TRY_ASSIGN(const GresFile gres_file, GresFile::read(name, findings_));
     TRY(nodes_.complete_gres(gres_file));
     TRY(partitions_.finish(nodes_, draft_));
-    draft_.nodes = nodes_.release();
+    std::move(nodes_).move_into(draft_);
     settle_gres_names(draft_);
     draft_.listing = list_settings(draft_);
     for (const auto& [key, program] : kProgramsThatRun) {

@@ -41,6 +41,8 @@ const Value& value_for(std::size_t node, const std::vector<Value>& values, const
   return values.empty() ? otherwise : values[std::min(node, values.size() - 1)];
 }
 
+std::string_view name_of(const pb::NodeSpec& node) { return node.name(); }
+
 }  // namespace
 
 bool NodeReader::has_key(std::string_view name) { return find_named(node_keys(), name) != nullptr; }
@@ -123,9 +125,7 @@ Result<> NodeReader::complete_gres(const GresFile& file) {
 }
 
 void NodeReader::sort_nodes() {
-  const auto name_of = [](const pb::NodeSpec& node) -> std::string_view { return node.name(); };
   if (!std::ranges::is_sorted(nodes_, host_less, name_of)) std::ranges::stable_sort(nodes_, host_less, name_of);
-  for (std::uint32_t index = 0; index < nodes_.size(); ++index) definitions_[nodes_[index].name()].index = index;
 }
 
 Result<> NodeReader::resolve_sets() {
@@ -146,26 +146,45 @@ Result<> NodeReader::resolve_sets() {
   return {};
 }
 
-Result<std::vector<std::uint32_t>> NodeReader::find(const NodeReference& reference) const {
-  Result<std::vector<std::string>> names = read_hosts(reference.list);
-  if (!names) return reference.place.error(format("{}: {}", excerpt(reference.list), names.error().message));
+Result<NodeIndices> NodeReader::find(const NodeReference& reference) const {
+  Result<NodeIndices> indices = find_nodes(nodes_, sets_, reference.list);
+  if (!indices) return reference.place.error(indices.error().message);
+  return indices;
+}
 
-  std::vector<std::uint32_t> indices;
+void NodeReader::move_into(Config& config) && {
+  config.nodes = std::move(nodes_);
+  config.node_sets = std::move(sets_);
+}
+
+std::optional<std::uint32_t> find_node(std::span<const pb::NodeSpec> nodes, std::string_view name) {
+  for (auto node = std::ranges::lower_bound(nodes, name, host_less, name_of);
+       node != nodes.end() && !host_less(name, node->name()); ++node) {
+    if (node->name() == name) return static_cast<std::uint32_t>(node - nodes.begin());
+  }
+  return std::nullopt;
+}
+
+Result<NodeIndices> find_nodes(std::span<const pb::NodeSpec> nodes, const NodeSets& sets, std::string_view list) {
+  Result<std::vector<std::string>> names = read_hosts(list);
+  if (!names) return fail("{}: {}", excerpt(list), names.error().message);
+
+  NodeIndices indices;
   std::unordered_set<std::string_view> sets_taken;
   bool all = false;
   for (const std::string& name : *names) {
-    if (const auto node = definitions_.find(name); node != definitions_.end()) {
-      indices.push_back(node->second.index);
-    } else if (const auto set = sets_.find(name); set != sets_.end()) {
+    if (const auto node = find_node(nodes, name)) {
+      indices.push_back(*node);
+    } else if (const auto set = sets.find(name); set != sets.end()) {
       if (sets_taken.insert(name).second) indices.insert(indices.end(), set->second.begin(), set->second.end());
     } else if (equals_ignoring_case(name, "ALL")) {
       all = true;
     } else {
-      return reference.place.error(format("no NodeName or NodeSet line defines '{}'", excerpt(name)));
+      return fail("no NodeName or NodeSet line defines '{}'", excerpt(name));
     }
   }
   if (all) {
-    indices.resize(nodes_.size());
+    indices.resize(nodes.size());
     std::iota(indices.begin(), indices.end(), 0);
   }
   std::ranges::sort(indices);

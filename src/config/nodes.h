@@ -2,14 +2,22 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
 #include "config/gres_file.h"
 #include "config/node_keys.h"
+#include "model/config.h"
 
 namespace sluice::conf {
+
+// `nodes` are in host_less order.
+std::optional<std::uint32_t> find_node(std::span<const pb::NodeSpec> nodes, std::string_view name);
+// Rising indices, for a list of nodes and sets, or ALL.
+Result<NodeIndices> find_nodes(std::span<const pb::NodeSpec> nodes, const NodeSets& sets, std::string_view list);
 
 class NodeReader {
  public:
@@ -25,15 +33,14 @@ class NodeReader {
   Result<> finish();
   Result<> complete_gres(const GresFile& file);
 
-  // After finish. Rising indices, for a list of nodes and sets, or ALL.
-  [[nodiscard]] Result<std::vector<std::uint32_t>> find(const NodeReference& reference) const;
-  std::vector<pb::NodeSpec> release() { return std::move(nodes_); }
+  // After finish.
+  [[nodiscard]] Result<NodeIndices> find(const NodeReference& reference) const;
+  void move_into(Config& config) &&;
 
  private:
   struct Definition {
     Place place;
     bool takes_detected_gpus = false;
-    std::uint32_t index = 0;
   };
 
   Result<> add_nodes(NodeDraft draft, const Field& names);
@@ -47,7 +54,7 @@ class NodeReader {
   std::unordered_map<std::string, Definition> definitions_;
   std::vector<std::pair<NodeReference, pb::NodeSpec>> down_nodes_;
   std::vector<std::pair<std::string, NodeSetDraft>> set_drafts_;
-  std::unordered_map<std::string, std::vector<std::uint32_t>> sets_;
+  NodeSets sets_;
 };
 
 }  // namespace sluice::conf

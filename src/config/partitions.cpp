@@ -152,7 +152,9 @@ constexpr auto kKeys = std::to_array<Key<PartitionDraft>>({
 });
 
 // Where two settings contradict each other, keeps the one that Slurm keeps.
-void settle_conflicts(Partition& partition, const Field& name) {
+void settle_conflicts(PartitionDraft& draft, const Field& name) {
+  Partition& partition = draft.partition;
+  if (draft.exclusive || draft.never_shared) partition.set_exclusive(true);
   if (partition.has_max_time() && partition.default_time() > partition.max_time()) {
     name.suspect(format("DefaultTime of partition {} is over its MaxTime, which is used instead", name.value));
     partition.clear_default_time();
@@ -184,6 +186,20 @@ Result<> apply_over(PartitionDraft& draft, Line line, Findings& findings) {
 
 }  // namespace
 
+std::vector<std::string_view> partition_key_names() { return names_in(kKeys); }
+
+Result<> amend_partition(pb::Partition& partition, Line line, Findings& findings) {
+  // Which of its two keys asked for whole nodes is not known any more, so either undoes it.
+  const bool sets_exclusive = std::ranges::count(line, "Exclusive", &Entry::key) > 0;
+  PartitionDraft draft{.partition = partition, .never_shared = partition.exclusive() && !sets_exclusive};
+  draft.partition.clear_exclusive();
+  TRY(apply_over(draft, line, findings));
+  const Entry& head = line.front();
+  settle_conflicts(draft, {.key = head.key, .value = head.value, .place = head.place, .findings = findings});
+  partition = std::move(draft.partition);
+  return {};
+}
+
 bool PartitionReader::has_key(std::string_view name) { return find_named(kKeys, name) != nullptr; }
 
 Result<> PartitionReader::take(Line line) {
@@ -203,8 +219,7 @@ Result<> PartitionReader::add(PartitionDraft draft, const Field& name) {
   partition.set_name(std::string{name.value});
   const auto [earlier, is_new] = definitions_.try_emplace(partition.name(), name.place);
   if (!is_new) return fail("the partition is already defined at {}", earlier->second.to_string());
-  if (draft.exclusive || draft.never_shared) partition.set_exclusive(true);
-  settle_conflicts(partition, name);
+  settle_conflicts(draft, name);
 
   if (partition.is_default()) {
     if (default_partition_) {

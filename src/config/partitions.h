@@ -19,6 +19,11 @@ struct PartitionDraft {
   bool never_shared = false;  // OverSubscribe=EXCLUSIVE.
 };
 
+std::vector<std::string_view> partition_key_names();
+
+// Lays a line that has no Nodes over a partition that is complete.
+Result<> amend_partition(pb::Partition& partition, Line line, Findings& findings);
+
 class PartitionReader {
  public:
   explicit PartitionReader(Findings& findings) : findings_{findings} {}

@@ -233,12 +233,20 @@ Calls::Answer Calls::reconfigure(Request& request) {
   TRY_ASSIGN(std::shared_ptr<const Config> config, load_config_());
   TRY(cluster_.load(std::move(config)));
   log_info("{} had the configuration read again", request.caller.user);
-  // The agents register anew at once, and the caller should not find their nodes missing. One that is dead never will.
-  conditions_[request.id] = {[](const Cluster& cluster) { return cluster.all_nodes_respond(); }};
-  registration_grace_.set(std::chrono::milliseconds{300});
-  reconfiguring_.push_back(request.id);
-  check_conditions();
-  return std::nullopt;
+  return answer_when_registered(request.id, {});
+}
+
+Calls::Answer Calls::edit_partition(Request& request) {
+  const pb::EditPartition& call = request.call.edit_partition();
+  pb::Reply reply;
+  TRY_ASSIGN(*reply.mutable_partition_edited(), cluster_.settled().edit_partition(call));
+  cluster_.when_durable([](const Result<>& /*stored*/) {}, receipt_for(request, reply));
+  TRY(cluster_.reload());
+  std::string settings;
+  for (const pb::Setting& setting : call.settings()) settings += format(" {}={}", setting.key(), setting.value());
+  log_info("{} had partition {} {}d{}{}", request.caller.user, call.name(),
+           to_lower(pb::EditPartition::Verb_Name(call.verb())), settings.empty() ? "" : ":", settings);
+  return answer_when_registered(request.id, std::move(reply));
 }
 
 Calls::Answer Calls::manage_accounts(Request& request) {

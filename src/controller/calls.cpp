@@ -35,6 +35,7 @@ const Calls::Rule* Calls::rule_for(const pb::Call& call) {
       {pb::Call::kGetScript, "get script", kNone, &Calls::get_script},
       {pb::Call::kGetCluster, "get cluster", kNone, &Calls::get_cluster},
       {pb::Call::kUpdateNodes, "update nodes", kAdministrator, &Calls::update_nodes, true},
+      {pb::Call::kEditPartition, "edit partition", kAdministrator, &Calls::edit_partition, true},
       {pb::Call::kGetStatistics, "get statistics", kNone, &Calls::get_statistics},
       {pb::Call::kGetConfig, "get config", kNone, &Calls::get_config},
       {pb::Call::kReconfigure, "reconfigure", kAdministrator, &Calls::reconfigure},
@@ -106,11 +107,15 @@ void Calls::dispatch(Request& request, const Rule& rule) {
   if (!changes) return callers_.answer(request.id, reply);
 
   // A refusal waits too: the call may have been carried out in part.
-  std::optional<Receipt> receipt;
-  if (reply && request.call.key() != 0) receipt = {request.caller.uid, request.call.key(), reply->SerializeAsString()};
+  std::optional<Receipt> receipt = reply ? receipt_for(request, *reply) : std::nullopt;
   cluster_.when_durable([this, id = request.id, reply = std::move(reply)](
                             const Result<>& stored) { callers_.answer(id, stored ? reply : Failure{stored.error()}); },
                         std::move(receipt));
+}
+
+std::optional<Receipt> Calls::receipt_for(const Request& request, const pb::Reply& reply) {
+  if (request.call.key() == 0) return std::nullopt;
+  return Receipt{request.caller.uid, request.call.key(), reply.SerializeAsString()};
 }
 
 void Calls::forget_waiter(CallId id) {
@@ -119,9 +124,18 @@ void Calls::forget_waiter(CallId id) {
   if (const auto awaited = awaited_.extract(id)) waiters_.erase({awaited.mapped(), id});
 }
 
+// Agents register with a new core at once, and the caller should not find their nodes missing. A dead one never will.
+Calls::Answer Calls::answer_when_registered(CallId id, pb::Reply reply) {
+  conditions_[id] = {[](const Cluster& cluster) { return cluster.all_nodes_respond(); }, std::move(reply)};
+  registration_grace_.set(std::chrono::milliseconds{300});
+  reconfiguring_.push_back(id);
+  check_conditions();
+  return std::nullopt;
+}
+
 void Calls::end_registration_grace() {
   for (const CallId id : std::exchange(reconfiguring_, {})) {
-    if (conditions_.erase(id) > 0) callers_.answer(id, pb::Reply{});
+    if (const auto waiting = conditions_.extract(id)) callers_.answer(id, waiting.mapped().reply);
   }
 }
 

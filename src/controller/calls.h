@@ -45,7 +45,9 @@ class Calls {
   void dispatch(Request& request, const Rule& rule);
   Caller identify(const Peer& peer);
   void forget_waiter(CallId id);
+  Answer answer_when_registered(CallId id, pb::Reply reply);
   void end_registration_grace();
+  static std::optional<Receipt> receipt_for(const Request& request, const pb::Reply& reply);
 
   Result<pb::Reply> admit_job(const Caller& caller, pb::Submit call);
   Answer list_measured(Request& request, ListingContext context, std::vector<JobSnapshot> jobs);
@@ -61,6 +63,7 @@ class Calls {
   Answer get_script(Request& request);
   Answer get_cluster(Request& request);
   Answer update_nodes(Request& request);
+  Answer edit_partition(Request& request);
   Answer get_statistics(Request& request);
   Answer get_config(Request& request);
   Answer reconfigure(Request& request);

@@ -48,6 +48,7 @@ class Controller {
                  {.on_settled = [this](Cluster& cluster) { calls_.attendants().review(cluster); },
                   .on_effects = [this](const Effects& effects) { act_on(effects); },
                   .on_reload = [this] { begin_afresh(); },
+                  .on_new_config = options.on_config_in_force,
                   .on_fatal = [this](const Error& error) { stop(Failure{error}); }}},
         agents_{loop_, cluster_, [this] { calls_.check_conditions(); }},
         calls_{loop_, cluster_, agents_.measurements(), std::move(reader), options.folder.store(), options.load_config},
@@ -87,7 +88,6 @@ class Controller {
     set_log_level(cluster_.as_is().config().controller_log_level, options_.verbosity);
     agents_.drop_all();
     calls_.attendants().begin_afresh();
-    options_.on_config_in_force();
   }
 
   void read_config_again() {

@@ -18,10 +18,11 @@ DurableCluster::DurableCluster(EventLoop& loop, Store store, DiskReserve& reserv
       wake_{loop, [this] { advance(); }},
       probe_{loop, [this] { begin_commit(); }} {}
 
-Result<> DurableCluster::restore(std::shared_ptr<const Config> config) {
+Result<> DurableCluster::restore(std::shared_ptr<const Config> config, KeptChanges kept) {
   const Instant now = wall_clock();
   TRY_ASSIGN(StoredState stored, committer_.load(to_time(now) - config->min_job_age));
-  TRY_ASSIGN(Cluster cluster, Cluster::restore(config, owner_, std::move(stored), now));
+  TRY_ASSIGN(Cluster cluster, Cluster::restore(config, owner_, std::move(stored), now, kept));
+  if (cluster_) cluster.counts() = counts();
   cluster_.reset();
   cluster_.emplace(std::move(cluster));
   config_ = std::move(config);
@@ -31,11 +32,18 @@ Result<> DurableCluster::restore(std::shared_ptr<const Config> config) {
 }
 
 Result<> DurableCluster::load(std::shared_ptr<const Config> config) {
-  if (cluster_) {
-    drain();
-    TRY(check_writable());
-  }
-  return restore(std::move(config));
+  const KeptChanges kept = cluster_ ? config->kept_by_reconfigure : KeptChanges::kAll;
+  if (cluster_) drain();
+  TRY(check_writable());
+  TRY(restore(std::move(config), kept));
+  handlers_.on_new_config();
+  return {};
+}
+
+Result<> DurableCluster::reload() {
+  drain();
+  TRY(check_writable());
+  return restore(config_);
 }
 
 Cluster& DurableCluster::for_events() {

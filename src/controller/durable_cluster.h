@@ -23,6 +23,8 @@ class DurableCluster {
     std::function<void(const Effects&)> on_effects;
     // The core is a new one, which has heard from no node.
     std::function<void()> on_reload;
+    // What `load` was given has been accepted.
+    std::function<void()> on_new_config;
     // The state can be neither written nor read.
     std::function<void(const Error&)> on_fatal;
   };
@@ -31,6 +33,8 @@ class DurableCluster {
 
   // Stores what is outstanding, then builds the core from the store under this configuration.
   Result<> load(std::shared_ptr<const Config> config);
+  // The same under the present one, for a change to partitions.
+  Result<> reload();
 
   // To make events happen. Their consequences are worked out and stored once the loop has nothing else to do.
   Cluster& for_events();
@@ -57,7 +61,7 @@ class DurableCluster {
   void begin_commit();
   void finish_commit();
   void recover(const Error& cause);
-  Result<> restore(std::shared_ptr<const Config> config);
+  Result<> restore(std::shared_ptr<const Config> config, KeptChanges kept = KeptChanges::kAll);
 
   EventLoop& loop_;
   std::string owner_;

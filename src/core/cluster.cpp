@@ -6,6 +6,7 @@
 #include "core/job_commands.h"
 #include "core/life_cycle.h"
 #include "core/nodes.h"
+#include "core/partitions.h"
 #include "core/queries.h"
 #include "core/selection.h"
 #include "core/state.h"
@@ -87,6 +88,10 @@ Result<pb::JobsChanged> Cluster::change_jobs(const Caller& caller, const pb::Cha
 
 Result<> Cluster::update_nodes(const Caller& caller, const pb::UpdateNodes& call) {
   return sluice::update_nodes(*state_, caller, call);
+}
+
+Result<pb::PartitionEdited> Cluster::edit_partition(const pb::EditPartition& call) {
+  return sluice::edit_partition(*state_, call);
 }
 
 Result<pb::AccountsReply> Cluster::manage_accounts(const Caller& caller, const pb::ManageAccounts& call) {

@@ -16,6 +16,7 @@
 #include "model/calls.pb.h"
 #include "model/config.h"
 #include "model/listing.pb.h"
+#include "model/partitions.pb.h"
 #include "model/statistics.pb.h"
 #include "model/step_calls.pb.h"
 
@@ -35,8 +36,8 @@ class Cluster {
  public:
   // Fails if something stored cannot be read, or a job is on a node that the configuration lacks.
   // `owner` is the user who started the cluster.
-  static Result<Cluster> restore(std::shared_ptr<const Config> config, std::string owner, StoredState stored,
-                                 Instant now);
+  static Result<Cluster> restore(std::shared_ptr<const Config> configured, std::string owner, StoredState stored,
+                                 Instant now, KeptChanges kept = KeptChanges::kAll);
   Cluster(Cluster&& other) noexcept;
   Cluster& operator=(Cluster&& other) noexcept;
   Cluster(const Cluster&) = delete;
@@ -57,6 +58,8 @@ class Cluster {
   Result<pb::Submitted> submit(const Caller& caller, pb::Submit call);
   Result<pb::JobsChanged> change_jobs(const Caller& caller, const pb::ChangeJobs& call);
   Result<> update_nodes(const Caller& caller, const pb::UpdateNodes& call);
+  // Takes effect in the next cluster that is restored.
+  Result<pb::PartitionEdited> edit_partition(const pb::EditPartition& call);
   Result<pb::AccountsReply> manage_accounts(const Caller& caller, const pb::ManageAccounts& call);
   // Nothing starts after this. Running jobs are stopped, and requeued if they may be.
   pb::JobsStopped stop_jobs();

@@ -15,7 +15,15 @@
 namespace sluice {
 
 // Small stored things other than jobs. The numbers are part of the store's format.
-enum class RecordKind : std::uint8_t { kCounter = 0, kNode = 1, kArray = 2, kAccounting = 3, kSpool = 4, kDevices = 5 };
+enum class RecordKind : std::uint8_t {
+  kCounter = 0,
+  kNode = 1,
+  kArray = 2,
+  kAccounting = 3,
+  kSpool = 4,
+  kDevices = 5,
+  kPartitions = 6
+};
 using RecordKey = std::pair<RecordKind, std::string>;
 
 // One stored row for each run of each job: id, round of ids, and run.

@@ -1,7 +1,9 @@
 // Rebuilds the core from what was stored. Everything else that it holds follows from these records.
 #include "base/text.h"
+#include "config/partition_changes.h"
 #include "core/cluster.h"
 #include "core/device_lists.h"
+#include "core/partitions.h"
 #include "core/state.h"
 
 namespace sluice {
@@ -117,10 +119,18 @@ void erase_what_no_job_needs(State& state, const StoredState& stored) {
 
 }  // namespace
 
-Result<Cluster> Cluster::restore(std::shared_ptr<const Config> config, std::string owner, StoredState stored,
-                                 Instant now) {
+Result<Cluster> Cluster::restore(std::shared_ptr<const Config> configured, std::string owner, StoredState stored,
+                                 Instant now, KeptChanges kept) {
+  TRY_ASSIGN(pb::PartitionChanges changes,
+             decode<pb::PartitionChanges>(kPartitionChangesKey, stored.records[kPartitionChangesKey]));
+  const bool has_changes = !changes.changes().empty();
+  std::shared_ptr<const Config> config =
+      has_changes ? std::make_shared<const Config>(with_partition_changes(*configured, changes, kept)) : configured;
   TRY_ASSIGN(Accounts accounts, restore_accounts(*config, std::move(owner), stored));
   auto state = std::make_unique<State>(*config, std::move(accounts));
+  state->configured = std::move(configured);
+  state->partition_changes = std::move(changes);
+  if (has_changes) save_partitions(*state, *config);
   state->now = to_time(now);
   state->counts.set_since(epoch_seconds(state->now));
   state->nodes_expected_until = state->now + kRegistrationTime;

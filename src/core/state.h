@@ -4,6 +4,7 @@
 #include <absl/container/btree_map.h>
 #include <absl/container/btree_set.h>
 
+#include <memory>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -16,6 +17,7 @@
 #include "core/job_table.h"
 #include "core/review_list.h"
 #include "model/config.h"
+#include "model/partitions.pb.h"
 #include "model/statistics.pb.h"
 #include "schedule/scheduler.h"
 
@@ -58,6 +60,8 @@ struct State {
   [[nodiscard]] const Inventory& inventory() const { return scheduler.inventory(); }
 
   const Config& config;
+  std::shared_ptr<const Config> configured;  // As the file has it, without these changes.
+  pb::PartitionChanges partition_changes;
   Time now;
   Effects effects;
   pb::Statistics counts;

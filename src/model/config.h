@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,12 +21,20 @@ enum class Granularity : std::uint8_t { kCpu, kCore, kSocket, kNode };
 // EnforcePartLimits: whether a job over the limits of its partitions is refused, or waits.
 enum class LimitCheck : std::uint8_t { kNo, kAny, kAll };
 
+// Which of scontrol's changes to partitions outlast a reading of the file.
+enum class KeptChanges : std::uint8_t { kNone, kStates, kAll };
+
+using NodeIndices = std::vector<std::uint32_t>;
+using NodeSets = std::map<std::string, NodeIndices, std::less<>>;
+
 struct Config {
   std::string cluster_name = "sluice";
   std::vector<std::string> controller_hosts;
 
   std::vector<pb::NodeSpec> nodes;  // In host_less order. A NodeId is an index.
+  NodeSets node_sets;
   std::vector<pb::Partition> partitions;
+  KeptChanges kept_by_reconfigure = KeptChanges::kNone;  // ReconfigFlags.
   std::vector<pb::License> licenses;
 
   // Scheduling.

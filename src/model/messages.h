@@ -39,6 +39,7 @@ inline constexpr std::string_view kNodesNotInPartition = "Requested nodes not in
 inline constexpr std::string_view kNotWholeHetJob =
     "Operation not permitted on individual component of heterogeneous job";
 inline constexpr std::string_view kPartitionClosed = "Required partition not available (inactive or drain)";
+inline constexpr std::string_view kPartitionInUse = "Partition is in use";
 inline constexpr std::string_view kTimedOut = "Socket timed out on send/recv operation";
 inline constexpr std::string_view kUnknownUser = "Invalid user: ";  // Followed by the name.
 

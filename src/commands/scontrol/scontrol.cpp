@@ -21,13 +21,16 @@ using enum Argument;
 constexpr Synopsis kSynopsis{
     .usage = "[OPTIONS] [COMMAND]",
     .about =
-        "Shows and changes jobs and nodes. With no COMMAND it reads commands from standard input.\n\n"
+        "Shows and changes jobs, nodes and partitions. With no COMMAND it reads commands from standard input.\n\n"
         "Commands:\n"
         "  show job|step|node|partition|lic [NAME]   describe one or all\n"
         "  show config                               list the settings in force\n"
         "  show hostnames|hostlist[sorted] LIST      expand or fold a list of hosts\n"
         "  update JobId=JOBS KEY=VALUE...            change jobs: TimeLimit, Partition, Dependency...\n"
         "  update NodeName=NODES KEY=VALUE...        change nodes: State, Reason, Weight, Features...\n"
+        "  update PartitionName=P KEY=VALUE...       change a partition, with the keys of slurm.conf\n"
+        "  create PartitionName=P KEY=VALUE...       add one\n"
+        "  delete PartitionName=P                    remove one that has no jobs\n"
         "  hold|uhold|release JOBS                   keep jobs waiting, or let them go\n"
         "  requeue|requeuehold JOBS                  stop jobs and put them back in the queue\n"
         "  suspend|resume JOBS                       pause running jobs, or continue them\n"
@@ -144,8 +147,8 @@ int update(Session& session, Words words) {
       {"JobId", 3, update_jobs},
       {"JobName", 4, update_jobs},
       {"NodeName", 3, update_nodes},
-      {"PartitionName", 3},
       {"ReservationName", 3},
+      {"PartitionName", 3, update_partition},
       {"StepId", 4},
       {"SuspendExcNodes", 11},
       {"SuspendExcParts", 11},
@@ -161,7 +164,8 @@ int update(Session& session, Words words) {
     return entity.run != nullptr ? entity.run(session, words)
                                  : session.refuse_unsupported(format("update {}", entity.name));
   }
-  return session.complain("No valid entity in update command\nInput line must include \"NodeName\" or \"JobId\"");
+  return session.complain(
+      "No valid entity in update command\nInput line must include \"NodeName\", \"PartitionName\" or \"JobId\"");
 }
 
 constexpr std::size_t kAny = SIZE_MAX;
@@ -169,6 +173,8 @@ constexpr std::size_t kAny = SIZE_MAX;
 constexpr auto kVerbs = std::to_array<Keyword>({
     {"show", 3, show, 1, kAny},
     {"update", 1, update, 1, kAny},
+    {"create", 2, create_entity, 1, kAny},
+    {"delete", 3, delete_entity, 1, 2},
     {"hold", 4, hold, 1, kAny},
     {"uhold", 2, user_hold, 1, kAny},
     {"holdu", 5, user_hold, 1, kAny},
@@ -193,8 +199,6 @@ constexpr auto kVerbs = std::to_array<Keyword>({
     {"abort", 5},
     {"cancel_reboot", 3},
     {"completing", 2},
-    {"create", 2},
-    {"delete", 3},
     {"errnumstr", 2},
     {"fsdampeningfactor", 3},
     {"getaddrs", 8},

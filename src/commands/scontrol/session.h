@@ -36,6 +36,12 @@ inline bool abbreviates(std::string_view word, std::string_view keyword, std::si
   return word.size() >= least && starts_with_ignoring_case(keyword, word);
 }
 
+// Shells leave the quotes on in Reason=\"two words\".
+inline std::string_view unquote(std::string_view text) {
+  const bool is_quoted = text.size() >= 2 && text.starts_with('"') && text.ends_with('"');
+  return is_quoted ? text.substr(1, text.size() - 2) : text;
+}
+
 // The first row whose `name`, cut to no less than its `least`, the word is. Null if there is none.
 template <class Table>
 const Table::value_type* find_keyword(const Table& table, std::string_view word) {
@@ -46,7 +52,7 @@ const Table::value_type* find_keyword(const Table& table, std::string_view word)
 
 using Verb = int(Session& session, Words words);
 Verb hold, user_hold, release, requeue, requeue_hold, suspend, resume, notify, write_out;
-Verb show, update_jobs, update_nodes;
+Verb show, update_jobs, update_nodes, update_partition, create_entity, delete_entity;
 
 // Applies the change to a list of job ids, or with none to the jobs of its filter, and reports the refusals.
 int change_jobs(const Session& session, pb::ChangeJobs change, std::string_view list);

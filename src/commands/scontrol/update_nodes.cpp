@@ -31,12 +31,6 @@ constexpr auto kStates = std::to_array<State>({
     {"POWER_UP", 7},
 });
 
-// Shells leave the quotes on in Reason=\"two words\".
-std::string_view unquote(std::string_view text) {
-  const bool is_quoted = text.size() >= 2 && text.starts_with('"') && text.ends_with('"');
-  return is_quoted ? text.substr(1, text.size() - 2) : text;
-}
-
 Result<> read_nodes(UpdateNodes& update, std::string_view value) {
   *update.mutable_nodes() = value;
   return {};
