@@ -131,6 +131,13 @@ Result<std::uint32_t> read_resource_limits(std::string_view text) {
   return *limits;
 }
 
+Result<ReturnToService> read_return_to_service(std::string_view text) {
+  TRY_ASSIGN(const std::uint32_t rule, read_count<0, 2>(text));
+  return static_cast<ReturnToService>(rule);
+}
+
+std::string show_return_to_service(ReturnToService rule) { return show_count(static_cast<std::uint32_t>(rule)); }
+
 std::string show_count(std::uint32_t count) { return std::to_string(count); }
 std::string show_flag(bool flag) { return flag ? "Yes" : "No"; }
 std::string show_limit_check(LimitCheck check) { return name_of(kLimitChecks, check); }

@@ -38,6 +38,8 @@ Result<LogLevel> read_log_level(std::string_view text);
 Result<Seconds> read_min_job_age(std::string_view text);
 Result<std::uint32_t> read_resource_limits(std::string_view text);
 
+Result<ReturnToService> read_return_to_service(std::string_view text);
+std::string show_return_to_service(ReturnToService rule);
 std::string show_count(std::uint32_t count);
 std::string show_exit_codes(const std::vector<std::uint32_t>& codes);
 std::string show_flag(bool flag);

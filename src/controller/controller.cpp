@@ -17,6 +17,11 @@ namespace sluice {
 namespace {
 
 void log_changes(const Changes& changes) {
+  for (const auto& [key, bytes] : changes.records) {
+    pb::NodeStatus status;
+    if (key.first == RecordKind::kNode && bytes && status.ParseFromString(*bytes) && status.down())
+      log_info("node {} is down: {}", key.second, status.reason());
+  }
   for (const auto& [key, job] : changes.jobs) {
     const pb::Run& run = job->record.run();
     if (job->has_ended() && !run.outcome().cause().empty()) {

@@ -6,6 +6,7 @@
 #include "core/job_commands.h"
 #include "core/life_cycle.h"
 #include "core/nodes.h"
+#include "core/outages.h"
 #include "core/partitions.h"
 #include "core/queries.h"
 #include "core/selection.h"
@@ -58,6 +59,7 @@ void Cluster::set_time(Instant now) {
 }
 
 void Cluster::settle() {
+  set_silent_nodes_down(*state_);
   do {
     review_all_due(*state_);
     if (awaits_nodes(*state_)) break;
@@ -70,7 +72,7 @@ void Cluster::settle() {
 std::optional<Instant> Cluster::next_wake() const {
   const Instant pass =
       awaits_nodes(*state_) ? state_->nodes_expected_until : state_->scheduler.next_pass().value_or(kNever);
-  Instant wake = std::min<Instant>(state_->alarms.next(), pass);
+  Instant wake = std::min<Instant>(std::min(state_->alarms.next(), state_->first_down_at), pass);
   if (const JobPtr job = state_->jobs.longest_ended()) wake = std::min<Instant>(wake, forget_time(*state_, *job));
   return wake < kNever ? std::optional{wake} : std::nullopt;
 }
@@ -90,7 +92,13 @@ Result<> Cluster::update_nodes(const Caller& caller, const pb::UpdateNodes& call
   return sluice::update_nodes(*state_, caller, call);
 }
 
+Result<> Cluster::check_replaceable() const {
+  if (state_->shutting_down) return refuse(message::kDisabled, "the cluster is being taken down");
+  return {};
+}
+
 Result<pb::PartitionEdited> Cluster::edit_partition(const pb::EditPartition& call) {
+  TRY(check_replaceable());
   return sluice::edit_partition(*state_, call);
 }
 
@@ -114,7 +122,11 @@ pb::JobsStopped Cluster::stop_jobs() {
   constexpr Seconds kLongestKillWait{5};
   State& state = *state_;
   state.shutting_down = true;
-  for (std::uint32_t node = 0; node < state.nodes.size(); ++node) update_availability(state, NodeId{node});
+  for (std::uint32_t node = 0; node < state.nodes.size(); ++node) {
+    update_availability(state, NodeId{node});
+    state.nodes[node].boot_time = 0;
+    save_spool(state, NodeId{node});
+  }
 
   std::vector<JobId> running;
   for (const auto& [id, booking] : state.bookings) running.push_back(id);

@@ -90,6 +90,8 @@ class Cluster {
   pb::Statistics statistics(bool then_reset);
   // For the controller to add its times to.
   pb::Statistics& counts();
+  // Fails after stop_jobs, which a new core would not know of.
+  [[nodiscard]] Result<> check_replaceable() const;
   [[nodiscard]] bool all_nodes_respond() const;
   [[nodiscard]] bool has_jobs_on_responding_nodes() const;
 

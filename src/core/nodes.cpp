@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "core/launch.h"
 #include "core/life_cycle.h"
+#include "core/outages.h"
 #include "core/steps.h"
 #include "model/messages.h"
 
@@ -92,38 +93,6 @@ void resolve_unknown_run(State& state, Job job) {
   send_launch(state, *state.save(std::move(job)));
 }
 
-void fail_jobs_on(State& state, NodeId node, const std::string& cause) {
-  for (const JobId id : jobs_on(state, node)) {
-    const JobPtr job = state.jobs.find(id);
-    if (!job->is_on_nodes()) continue;
-    const bool ran_script = runs_script_on(state, *job, node);
-    // A batch job's components cannot run again apart, so it is the leader that fails.
-    const JobPtr whole = job->is_batch() ? components_of(state, *job).front() : job;
-    if (whole->is_on_nodes() && !whole->is_completing() &&
-        (ran_script || !job->record.terms().survives_node_failure())) {
-      Job failed = *whole;
-      failed.record.mutable_run()->mutable_outcome()->set_cause(cause);
-      stop(state, std::move(failed),
-           {.as = pb::JOB_NODE_FAIL, .kill_wait = ran_script ? Seconds{0} : state.config.kill_wait});
-    }
-    // Nothing more will come from the node.
-    for_each_step_on(state, id, node, [&](pb::Step& step, int share) {
-      pb::Order order;
-      *order.mutable_control() = stop_order(step.id());
-      state.order(node, std::move(order));
-      end_share(state, step, share, outcome_of(pb::Outcome::LOST, cause));
-    });
-    if (ran_script) give_up(state, *state.jobs.find(id), cause);
-  }
-}
-
-void clear_reason(pb::NodeStatus& status) {
-  status.clear_reason();
-  status.clear_reason_user();
-  status.clear_reason_uid();
-  status.clear_reason_time();
-}
-
 void apply_change(pb::UpdateNodes::Change change, pb::NodeStatus& status) {
   using Change = pb::UpdateNodes;
   if (change == Change::DOWN) status.set_down(true);
@@ -156,14 +125,11 @@ Result<> check_change(const pb::UpdateNodes& call, const pb::NodeStatus& status)
 void update_node(State& state, const Caller& caller, const pb::UpdateNodes& call, NodeId node) {
   pb::NodeStatus& status = state.nodes[raw(node)].status;
   const pb::NodeStatus& values = call.values();
+  const bool was_down = status.down();
   if (call.has_change()) apply_change(call.change(), status);
+  if (was_down && !status.down()) begin_silence(state, node);
   if (values.has_reason()) clear_reason(status);
-  if (!values.reason().empty()) {
-    status.set_reason(values.reason());
-    status.set_reason_user(caller.user);
-    status.set_reason_uid(caller.uid);
-    status.set_reason_time(epoch_seconds(state.now));
-  }
+  if (!values.reason().empty()) set_reason(status, values.reason(), caller, state.now);
   if (values.has_comment()) status.set_comment(values.comment());
   if (values.has_extra()) status.set_extra(values.extra());
   if (values.has_weight()) status.set_weight(values.weight());
@@ -177,6 +143,51 @@ void update_node(State& state, const Caller& caller, const pb::UpdateNodes& call
 
 }  // namespace
 
+void fail_jobs_on(State& state, NodeId node, const std::string& cause) {
+  for (const JobId id : jobs_on(state, node)) {
+    const JobPtr job = state.jobs.find(id);
+    if (!job->is_on_nodes()) continue;
+    const bool ran_script = runs_script_on(state, *job, node);
+    // A batch job's components cannot run again apart, so it is the leader that fails.
+    const JobPtr whole = job->is_batch() ? components_of(state, *job).front() : job;
+    if (whole->is_on_nodes() && !whole->is_completing() &&
+        (ran_script || !job->record.terms().survives_node_failure())) {
+      Job failed = *whole;
+      failed.record.mutable_run()->mutable_outcome()->set_cause(cause);
+      stop(state, std::move(failed),
+           {.as = pb::JOB_NODE_FAIL, .kill_wait = ran_script ? Seconds{0} : state.config.kill_wait});
+    }
+    // Nothing more will come from the node.
+    for_each_step_on(state, id, node, [&](pb::Step& step, int share) {
+      pb::Order order;
+      *order.mutable_control() = stop_order(step.id());
+      state.order(node, std::move(order));
+      end_share(state, step, share, outcome_of(pb::Outcome::LOST, cause));
+    });
+    if (ran_script) give_up(state, *state.jobs.find(id), cause);
+  }
+}
+
+void clear_reason(pb::NodeStatus& status) {
+  status.clear_reason();
+  status.clear_reason_user();
+  status.clear_reason_uid();
+  status.clear_reason_time();
+}
+
+void set_reason(pb::NodeStatus& status, std::string_view reason, const Caller& giver, Time now) {
+  *status.mutable_reason() = reason;
+  status.set_reason_user(giver.user);
+  status.set_reason_uid(giver.uid);
+  status.set_reason_time(epoch_seconds(now));
+}
+
+void save_spool(State& state, NodeId node) {
+  const NodeState& known = state.nodes[raw(node)];
+  state.effects.changes.records[{RecordKind::kSpool, state.inventory().node(node).name()}] =
+      format("{} {}", known.spool_id, known.boot_time);
+}
+
 void update_availability(State& state, NodeId node) {
   const NodeState& known = state.nodes[raw(node)];
   const bool in_service = !known.status.down() && !known.status.drain() && !known.status.fail();
@@ -186,6 +197,7 @@ void update_availability(State& state, NodeId node) {
 void set_responding(State& state, NodeId node, bool responding) {
   if (std::exchange(state.nodes[raw(node)].responding, responding) == responding) return;
   if (!state.inventory().node(node).future()) responding ? --state.missing_nodes : ++state.missing_nodes;
+  if (!responding) begin_silence(state, node);
   if (state.missing_nodes == 0) state.nodes_expected_until = {};
   update_availability(state, node);
 }
@@ -195,9 +207,15 @@ void register_node(State& state, NodeId node, const pb::Registration& registrati
   set_responding(state, node, true);
   known.machine = registration.machine();
   const bool has_restarted = std::exchange(known.spool_id, registration.spool_id()) != registration.spool_id();
-  if (has_restarted)
-    state.effects.changes.records[{RecordKind::kSpool, state.inventory().node(node).name()}] =
-        std::to_string(known.spool_id);
+  // A new spool alone is no reboot. The time of a boot is worked out from the uptime, and wavers.
+  constexpr std::int64_t kWavering = 2;
+  const bool has_rebooted =
+      has_restarted && known.boot_time != 0 && known.machine.boot_time() > known.boot_time + kWavering;
+  if (has_restarted || known.boot_time == 0) {
+    known.boot_time = known.machine.boot_time();
+    save_spool(state, node);
+  }
+  settle_service(state, node, has_rebooted);
 
   absl::flat_hash_set<std::string> listed;
   for (const pb::RunStatus& status : registration.runs()) {

@@ -3,6 +3,7 @@
 #include "config/partition_changes.h"
 #include "core/cluster.h"
 #include "core/device_lists.h"
+#include "core/outages.h"
 #include "core/partitions.h"
 #include "core/state.h"
 
@@ -31,10 +32,14 @@ Result<> restore_nodes(State& state, const StoredState& stored) {
     NodeState& node = state.nodes[index];
     node.last_busy = state.now;
     if (!spec.future()) ++state.missing_nodes;
+    begin_silence(state, NodeId{index});
     if (const auto spool = stored.records.find({RecordKind::kSpool, spec.name()}); spool != stored.records.end()) {
-      const auto id = parse_number<std::uint64_t>(spool->second);
-      if (!id) return fail("the stored record of the spool of {} is damaged", spec.name());
+      const auto [first, second] = split_once(spool->second, ' ');
+      const auto id = parse_number<std::uint64_t>(first);
+      const auto boot_time = parse_number<std::int64_t>(second);
+      if (!id || !boot_time) return fail("the stored record of the spool of {} is damaged", spec.name());
       node.spool_id = *id;
+      node.boot_time = *boot_time;
     }
     node.status = spec.initial_status();
     const auto record = stored.records.find({RecordKind::kNode, spec.name()});

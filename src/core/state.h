@@ -28,6 +28,8 @@ struct NodeState {
   pb::Machine machine;
   bool responding = false;
   std::uint64_t spool_id = 0;
+  std::int64_t boot_time = 0;  // Zero if a reboot would be no surprise.
+  Time down_at = kNever;       // If it is not responding then.
   Time last_busy;
   absl::btree_set<JobId> jobs;
   std::vector<pb::Order> undelivered;
@@ -76,6 +78,7 @@ struct State {
   // would take the first node to come from a wide one that is ahead of it.
   Time nodes_expected_until;
   std::size_t missing_nodes = 0;
+  Time first_down_at = kNever;  // No node's down_at is earlier.
 
   JobTable jobs;
   absl::btree_set<JobId> changed_arrays;  // They can be large, so each is written once a commit.

@@ -176,6 +176,8 @@ Result<std::string> default_config(const ClusterFolder& folder) {
                           "ClusterName=sluice\n"
                           "SelectTypeParameters=CR_CPU_Memory\n"
                           "AccountingStorageTRES=gres/gpu\n"
+                          "SlurmdTimeout=0\n"
+                          "ReturnToService=2\n"
                           "DefMemPerCPU={}\n"
                           "NodeName={} CPUs={} Sockets={} CoresPerSocket={} ThreadsPerCore={} RealMemory={}{}\n"
                           "PartitionName=batch Nodes=ALL Default=YES MaxTime=INFINITE State=UP\n",

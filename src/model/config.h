@@ -21,6 +21,9 @@ enum class Granularity : std::uint8_t { kCpu, kCore, kSocket, kNode };
 // EnforcePartLimits: whether a job over the limits of its partitions is refused, or waits.
 enum class LimitCheck : std::uint8_t { kNo, kAny, kAll };
 
+// Which nodes that are down come back when they register.
+enum class ReturnToService : std::uint8_t { kByHand, kAfterSilence, kAlways };
+
 // Which of scontrol's changes to partitions outlast a reading of the file.
 enum class KeptChanges : std::uint8_t { kNone, kStates, kAll };
 
@@ -36,6 +39,9 @@ struct Config {
   std::vector<pb::Partition> partitions;
   KeptChanges kept_by_reconfigure = KeptChanges::kNone;  // ReconfigFlags.
   std::vector<pb::License> licenses;
+
+  Seconds node_timeout{300};  // SlurmdTimeout. Zero: never.
+  ReturnToService return_to_service = ReturnToService::kByHand;
 
   // Scheduling.
   bool backfill = true;

@@ -22,7 +22,31 @@ TestCluster::TestCluster(std::string_view config) : TestCluster{config_from(comp
 
 TestCluster::TestCluster(std::shared_ptr<const Config> config)
     : cluster_{must(Cluster::restore(std::move(config), "root", {}, kStartOfTests))} {
-  for (std::uint32_t node = 0; node < cluster_.config().nodes.size(); ++node) cluster_.register_node(NodeId{node}, {});
+  for (const pb::NodeSpec& node : cluster_.config().nodes) reboot(node.name());
+}
+
+void TestCluster::lose_contact(std::string_view node) { cluster_.lose_contact(must(cluster_.find_node(node))); }
+
+void TestCluster::reconnect(std::string_view node) {
+  const NodeId id = must(cluster_.find_node(node));
+  cluster_.register_node(id, registrations_[id]);
+}
+
+void TestCluster::reboot(std::string_view node) {
+  pb::Registration& registration = registrations_[must(cluster_.find_node(node))];
+  registration.set_spool_id(registration.spool_id() + 1);
+  registration.mutable_machine()->set_boot_time(epoch_seconds(now()));
+  registration.mutable_machine()->set_agent_start_time(epoch_seconds(now()));
+  reconnect(node);
+}
+
+std::string TestCluster::outage(std::string_view node) {
+  const auto index = static_cast<int>(raw(must(cluster_.find_node(node))));
+  const pb::NodeStatus status = cluster_.view(administrator()).nodes(index).status();
+  std::vector<std::string> flags;
+  if (status.down()) flags.emplace_back("down");
+  if (status.drain()) flags.emplace_back("drain");
+  return join(flags, " ") + (status.has_reason() ? ": " : "") + status.reason();
 }
 
 void TestCluster::settle() {

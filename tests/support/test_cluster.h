@@ -27,6 +27,11 @@ class TestCluster {
   void change(pb::ChangeJobs::Verb verb, std::string_view job);
   void change(pb::ChangeJobs::Verb verb, JobId job) { change(verb, std::to_string(raw(job))); }
   void change_node(std::string_view node, pb::UpdateNodes::Change change);
+  void lose_contact(std::string_view node);
+  // These two are for nodes without jobs.
+  void reconnect(std::string_view node);
+  void reboot(std::string_view node);
+  void stop_jobs() { cluster_.stop_jobs(); }
 
   JobSnapshot job(std::string_view job);
   JobSnapshot job(JobId id) { return job(std::to_string(raw(id))); }
@@ -34,6 +39,8 @@ class TestCluster {
   std::string state(JobId id);
   // "n1:3 n2:1", with the CPUs of each.
   std::string cpus(JobId id);
+  // "down drain: REASON". Empty for a node in service.
+  std::string outage(std::string_view node);
   // "1_1:R 1_[2-4]:PD", for the jobs that have not ended.
   std::string queue();
 
@@ -51,6 +58,7 @@ class TestCluster {
 
   Instant now_ = kStartOfTests;
   Cluster cluster_;
+  std::map<NodeId, pb::Registration> registrations_;
   std::map<std::uint32_t, Run> runs_;
   std::vector<Mail> mails_;
 };

@@ -46,6 +46,20 @@ class LostSupervisors(ClusterTest):
         self.eventually(lambda: is_alive(script) or is_alive(child), False)
 
 
+class SilentNodes(ClusterTest):
+    def test_a_job_runs_again_when_a_node_stays_silent_and_the_node_kills_the_old_run_on_its_return(self):
+        self.up("SlurmdTimeout=2\nReturnToService=1\n")
+        job = self.start_job()
+        old = self.pid_of(job)
+        self.kill_daemons("n1")
+        self.eventually(lambda: self.output("squeue", "-ho", "%T %N"), "RUNNING n2")
+        self.assertEqual(self.output("sinfo", "-hRo", "%N %E"), "n1 Not responding")
+        self.revive()
+        self.eventually(lambda: is_alive(old), False)
+        self.assertEqual(self.output("sinfo", "-hR"), "")
+        self.assertEqual(self.output("sacct", "-nPXD", "-j", job, "-o", "state").split(), ["NODE_FAIL", "RUNNING"])
+
+
 class AcrossARestart(ClusterTest):
     def test_a_wide_job_keeps_its_turn(self):
         self.up()
