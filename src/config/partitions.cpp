@@ -152,9 +152,7 @@ constexpr auto kKeys = std::to_array<Key<PartitionDraft>>({
 });
 
 // Where two settings contradict each other, keeps the one that Slurm keeps.
-void settle_conflicts(PartitionDraft& draft, const Field& name) {
-  Partition& partition = draft.partition;
-  if (draft.exclusive || draft.never_shared) partition.set_exclusive(true);
+void settle_conflicts(Partition& partition, const Field& name) {
   if (partition.has_max_time() && partition.default_time() > partition.max_time()) {
     name.suspect(format("DefaultTime of partition {} is over its MaxTime, which is used instead", name.value));
     partition.clear_default_time();
@@ -194,9 +192,11 @@ Result<> amend_partition(pb::Partition& partition, Line line, Findings& findings
   PartitionDraft draft{.partition = partition, .never_shared = partition.exclusive() && !sets_exclusive};
   draft.partition.clear_exclusive();
   TRY(apply_over(draft, line, findings));
+  if (draft.takes_whole_nodes()) draft.partition.set_exclusive(true);
+  // A setting that is overruled is kept, since the next change may undo the other. Only the findings are wanted.
+  partition = draft.partition;
   const Entry& head = line.front();
-  settle_conflicts(draft, {.key = head.key, .value = head.value, .place = head.place, .findings = findings});
-  partition = std::move(draft.partition);
+  settle_conflicts(draft.partition, {.key = head.key, .value = head.value, .place = head.place, .findings = findings});
   return {};
 }
 
@@ -219,7 +219,8 @@ Result<> PartitionReader::add(PartitionDraft draft, const Field& name) {
   partition.set_name(std::string{name.value});
   const auto [earlier, is_new] = definitions_.try_emplace(partition.name(), name.place);
   if (!is_new) return fail("the partition is already defined at {}", earlier->second.to_string());
-  settle_conflicts(draft, name);
+  if (draft.takes_whole_nodes()) partition.set_exclusive(true);
+  settle_conflicts(partition, name);
 
   if (partition.is_default()) {
     if (default_partition_) {

@@ -17,6 +17,8 @@ struct PartitionDraft {
   // Two ways to ask for whole nodes, of which neither undoes the other.
   bool exclusive = false;     // Exclusive=NODE.
   bool never_shared = false;  // OverSubscribe=EXCLUSIVE.
+
+  [[nodiscard]] bool takes_whole_nodes() const { return exclusive || never_shared; }
 };
 
 std::vector<std::string_view> partition_key_names();

@@ -33,7 +33,10 @@ Result<> DurableCluster::restore(std::shared_ptr<const Config> config, KeptChang
 
 Result<> DurableCluster::load(std::shared_ptr<const Config> config) {
   const KeptChanges kept = cluster_ ? config->kept_by_reconfigure : KeptChanges::kAll;
-  if (cluster_) drain();
+  if (cluster_) {
+    TRY(cluster_->check_replaceable());
+    drain();
+  }
   TRY(check_writable());
   TRY(restore(std::move(config), kept));
   handlers_.on_new_config();

@@ -1,5 +1,5 @@
 """What scontrol makes of partitions, through crashes and changes to the file."""
-from harness import LAYOUT, ClusterTest
+from harness import LAYOUT, ClusterTest, until_exists
 
 SPARE = "NodeSet=second Nodes=n2\nPartitionName=spare Nodes=n1 MaxTime=60\n"
 
@@ -64,9 +64,29 @@ class EditedPartitions(ClusterTest):
             self.assertIn("Invalid partition name", self.refusal("scontrol", "create", f"PartitionName={name}"))
         self.assertEqual(self.partitions(), before)
 
+    def test_a_setting_that_is_overruled_for_a_while_comes_back(self):
+        self.up(SPARE)
+        self.scontrol("update PartitionName=spare DefaultTime=30 DenyAccounts=a")
+        self.scontrol("update PartitionName=spare MaxTime=10 AllowAccounts=a")
+        self.assertEqual(self.run_job("squeue -hj $SLURM_JOB_ID -o %l", "-pspare", "-Aa"), "10:00")
+        self.scontrol("update PartitionName=spare MaxTime=60 AllowAccounts=ALL")
+        self.assertEqual(self.run_job("squeue -hj $SLURM_JOB_ID -o %l", "-pspare"), "30:00")
+        self.refusal("sbatch", "-pspare", "-Aa", "--wrap=true")
+
+    def test_nothing_replaces_the_configuration_while_the_cluster_goes_down(self):
+        self.up(SPARE + "KillWait=60")
+        self.submit(f"trap 'touch stopping; {until_exists('saved')}; exit' TERM; touch trapped; {until_exists('go')}")
+        self.eventually((self.work / "trapped").exists)
+        down = self.start("sluice", "down")
+        self.eventually((self.work / "stopping").exists)
+        self.assertIn("disabled", self.refusal("scontrol", "update", "PartitionName=spare", "State=DOWN"))
+        self.assertIn("disabled", self.refusal("scontrol", "reconfigure"))
+        self.write("saved", "")
+        self.assertIn("requeued", self.finish(down).stdout)
+
     def test_a_running_step_is_not_disturbed(self):
         self.up(SPARE)
-        srun = self.start("srun", "-N2", "bash", "-c", "touch ready; until [ -e go ]; do sleep 0.05; done; echo done")
+        srun = self.start("srun", "-N2", "bash", "-c", f"touch ready; {until_exists('go')}; echo done")
         self.eventually((self.work / "ready").exists)
         self.scontrol("update PartitionName=main State=DOWN")
         self.go()
