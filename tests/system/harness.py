@@ -110,6 +110,7 @@ class ClusterTest(unittest.TestCase):
             self.skipTest("it makes namespaces, which needs root outside a confined container")
         holder = self.start("unshare", "--mount", "--net", "sh", "-c", "echo ready; exec cat")
         self.addCleanup(self.finish, holder)
+        self.addCleanup(setattr, self, "namespace", [])  # Earlier cleanups run when the holder has gone.
         self.assertEqual(holder.stdout.readline(), "ready\n")
         self.namespace = ["nsenter", f"--target={holder.pid}", "--mount", "--net", "env", "-C", str(self.work)]
 
