@@ -53,6 +53,11 @@ void print_estimate(Console& console, const pb::Submitted& job) {
                           job.partition()));
 }
 
+int report_failure(Console& console, const Error& error, std::string_view lead_in) {
+  console.error(error, lead_in);
+  return failure_status();
+}
+
 int report_failed_test(Console& console, const Error& error) {
   if (!error.preface.empty()) console.error(error.preface);
   if (!error.hint.empty()) console.hint(error.hint);

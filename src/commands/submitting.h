@@ -23,5 +23,7 @@ int report_failed_test(Console& console, const Error& error);
 
 // What a command exits with for a failure of its own. A variable may say, so that a caller can tell it from the job's.
 int failure_status(const char* variable = "SLURM_EXIT_ERROR");
+// Prints the error, and returns that status.
+int report_failure(Console& console, const Error& error, std::string_view lead_in = {});
 
 }  // namespace sluice

@@ -6,6 +6,7 @@
 #include "base/host_list.h"
 #include "config/node_gres.h"
 #include "config/values.h"
+#include "model/node_index.h"
 
 namespace sluice::conf {
 namespace {
@@ -40,8 +41,6 @@ template <class Value>
 const Value& value_for(std::size_t node, const std::vector<Value>& values, const Value& otherwise) {
   return values.empty() ? otherwise : values[std::min(node, values.size() - 1)];
 }
-
-std::string_view name_of(const pb::NodeSpec& node) { return node.name(); }
 
 }  // namespace
 
@@ -125,7 +124,8 @@ Result<> NodeReader::complete_gres(const GresFile& file) {
 }
 
 void NodeReader::sort_nodes() {
-  if (!std::ranges::is_sorted(nodes_, host_less, name_of)) std::ranges::stable_sort(nodes_, host_less, name_of);
+  if (!std::ranges::is_sorted(nodes_, host_less, &pb::NodeSpec::name))
+    std::ranges::stable_sort(nodes_, host_less, &pb::NodeSpec::name);
 }
 
 Result<> NodeReader::resolve_sets() {
@@ -157,14 +157,6 @@ void NodeReader::move_into(Config& config) && {
   config.node_sets = std::move(sets_);
 }
 
-std::optional<std::uint32_t> find_node(std::span<const pb::NodeSpec> nodes, std::string_view name) {
-  for (auto node = std::ranges::lower_bound(nodes, name, host_less, name_of);
-       node != nodes.end() && !host_less(name, node->name()); ++node) {
-    if (node->name() == name) return static_cast<std::uint32_t>(node - nodes.begin());
-  }
-  return std::nullopt;
-}
-
 Result<NodeIndices> find_nodes(std::span<const pb::NodeSpec> nodes, const NodeSets& sets, std::string_view list) {
   Result<std::vector<std::string>> names = read_hosts(list);
   if (!names) return fail("{}: {}", excerpt(list), names.error().message);
@@ -173,7 +165,7 @@ Result<NodeIndices> find_nodes(std::span<const pb::NodeSpec> nodes, const NodeSe
   std::unordered_set<std::string_view> sets_taken;
   bool all = false;
   for (const std::string& name : *names) {
-    if (const auto node = find_node(nodes, name)) {
+    if (const auto node = index_of_node(nodes, name)) {
       indices.push_back(*node);
     } else if (const auto set = sets.find(name); set != sets.end()) {
       if (sets_taken.insert(name).second) indices.insert(indices.end(), set->second.begin(), set->second.end());

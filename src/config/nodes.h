@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <string>
 #include <unordered_map>
@@ -14,9 +13,7 @@
 
 namespace sluice::conf {
 
-// `nodes` are in host_less order.
-std::optional<std::uint32_t> find_node(std::span<const pb::NodeSpec> nodes, std::string_view name);
-// Rising indices, for a list of nodes and sets, or ALL.
+// Rising indices, for a list of nodes and sets, or ALL. `nodes` are in host_less order.
 Result<NodeIndices> find_nodes(std::span<const pb::NodeSpec> nodes, const NodeSets& sets, std::string_view list);
 
 class NodeReader {

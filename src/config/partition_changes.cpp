@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/host_list.h"
-#include "config/nodes.h"
+#include "model/node_index.h"
 
 namespace sluice {
 namespace {
@@ -32,7 +32,7 @@ bool are_equal(const Definition& left, const Definition& right) {
 pb::Partition partition_from(const Config& config, const Definition& definition) {
   pb::Partition partition = definition.partition();
   for (const std::string& name : expand_hosts(definition.nodes()).value_or(std::vector<std::string>{})) {
-    if (const auto node = conf::find_node(config.nodes, name)) partition.add_nodes(*node);
+    if (const auto node = index_of_node(config.nodes, name)) partition.add_nodes(*node);
   }
   std::ranges::sort(*partition.mutable_nodes());
   return partition;

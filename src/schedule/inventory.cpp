@@ -5,6 +5,7 @@
 #include "base/host_list.h"
 #include "base/text.h"
 #include "model/messages.h"
+#include "model/node_index.h"
 
 namespace sluice {
 namespace {
@@ -26,10 +27,8 @@ Inventory::Inventory(const Config& config)
 }
 
 std::optional<NodeId> Inventory::find_node(std::string_view name) const {
-  const auto found = std::ranges::lower_bound(nodes_, name, host_less,
-                                              [](const pb::NodeSpec& spec) -> std::string_view { return spec.name(); });
-  if (found == nodes_.end() || found->name() != name) return std::nullopt;
-  return NodeId{static_cast<std::uint32_t>(found - nodes_.begin())};
+  const std::optional<std::uint32_t> index = index_of_node(nodes_, name);
+  return index ? std::optional{NodeId{*index}} : std::nullopt;
 }
 
 std::optional<PartitionId> Inventory::find_partition(std::string_view name) const {

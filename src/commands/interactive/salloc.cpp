@@ -159,10 +159,7 @@ int allocate(Console& console, std::span<Component> components, Words words, boo
   if (first.job.lists_gres) return inventory::list_gres(console);
   Result<pb::Attend> call = request_job(console, components, words);
   const Result<pb::Environment> environment = call ? capture_environment(first.job, {}) : Failure{call.error()};
-  if (!environment) {
-    console.error(environment.error());
-    return failure_status();
-  }
+  if (!environment) return report_failure(console, environment.error());
   Attendance attendance{std::move(*call)};
   if (const auto granted = await_grant(console, attendance, first); !granted) return granted.error();
 

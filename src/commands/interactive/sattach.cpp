@@ -6,6 +6,7 @@
 #include "commands/interactive/allocation.h"
 #include "commands/interactive/step_plan.h"
 #include "commands/interactive/step_root.h"
+#include "commands/listing/setters.h"
 #include "model/job_filter.h"
 #include "model/step.h"
 
@@ -27,12 +28,6 @@ struct Settings {
   std::optional<std::uint32_t> output_task, error_task;
 };
 
-template <bool Settings::* kMember>
-Result<> turn_on(Settings& settings, std::string_view /*value*/) {
-  settings.*kMember = true;
-  return {};
-}
-
 template <std::optional<std::uint32_t> Settings::* kMember>
 Result<> take_task(Settings& settings, std::string_view text) {
   settings.*kMember = parse_number<std::uint32_t>(text);
@@ -42,13 +37,13 @@ Result<> take_task(Settings& settings, std::string_view text) {
 
 using enum Argument;
 constexpr auto kOptions = std::to_array<Option<Settings>>({
-    {{"label", 'l', kNone, "", "put the task's number before each line"}, turn_on<&Settings::label>},
-    {{"layout", 0, kNone, "", "only show which tasks run where"}, turn_on<&Settings::layout>},
+    {{"label", 'l', kNone, "", "put the task's number before each line"}, set_to<&Settings::label>},
+    {{"layout", 0, kNone, "", "only show which tasks run where"}, set_to<&Settings::layout>},
     {{"output-filter", 0, kRequired, "TASK", "only this task's output"}, take_task<&Settings::output_task>},
     {{"error-filter", 0, kRequired, "TASK", "only this task's errors"}, take_task<&Settings::error_task>},
-    {{"pty", 0, kNone, "", "pass every key on, to a step that has a terminal"}, turn_on<&Settings::pty>},
-    {{"quiet", 'Q', kNone, "", "print only errors"}, turn_on<&Settings::quiet>},
-    {{"verbose", 'v', kNone, "", "show the layout first"}, turn_on<&Settings::verbose>},
+    {{"pty", 0, kNone, "", "pass every key on, to a step that has a terminal"}, set_to<&Settings::pty>},
+    {{"quiet", 'Q', kNone, "", "print only errors"}, set_to<&Settings::quiet>},
+    {{"verbose", 'v', kNone, "", "show the layout first"}, set_to<&Settings::verbose>},
     {{"input-filter", 0, kRequired}},
 });
 

@@ -9,6 +9,7 @@
 #include "commands/interactive/broadcast.h"
 #include "commands/interactive/options.h"
 #include "commands/interactive/step_root.h"
+#include "commands/listing/setters.h"
 #include "model/job_filter.h"
 
 namespace sluice {
@@ -19,12 +20,6 @@ constexpr Synopsis kSynopsis{
     .about = "Copies a file to every node of a job. A DESTINATION that ends in / is a folder.",
     .examples = "  sbcast input.dat /tmp/input.dat\n",
 };
-
-template <bool Broadcast::* kMember>
-Result<> turn_on(Broadcast& what, std::string_view /*value*/) {
-  what.*kMember = true;
-  return {};
-}
 
 Result<> take_job(Broadcast& what, std::string_view text) {
   const std::optional<pb::JobRef> job = parse_job_ref(text);
@@ -49,9 +44,9 @@ Result<> tuning(Broadcast& /*what*/, std::string_view /*value*/) { return {}; }
 
 using enum Argument;
 constexpr auto kOptions = std::to_array<Option<Broadcast>>({
-    {{"force", 'f', kNone, "", "replace a file that is there", "SBCAST_FORCE"}, turn_on<&Broadcast::force>},
+    {{"force", 'f', kNone, "", "replace a file that is there", "SBCAST_FORCE"}, set_to<&Broadcast::force>},
     {{"preserve", 'p', kNone, "", "keep the source's times, as well as its mode", "SBCAST_PRESERVE"},
-     turn_on<&Broadcast::preserve>},
+     set_to<&Broadcast::preserve>},
     {{"jobid", 'j', kRequired, "JOB[.STEP]", "the nodes of this job, or of this step"}, take_job},
     {{"nodelist", 'w', kRequired, "NODES", "only these of the job's nodes"}, take_nodes},
     {{"treewidth", 'F', kRequired, "N", "how many nodes each node passes it on to", "SBCAST_FANOUT"}, take_fan_out},

@@ -33,13 +33,9 @@ constexpr Synopsis kSynopsis{
     .misuse_status = kMisuseStatus,
 };
 
-int report(Console& console, const Error& error) {
-  console.error(error);
-  return failure_status();
-}
-
 int test_only(Console& console, const pb::Attend& request) {
-  if (!request.has_submit()) return report(console, {"--test-only is for a new job, and not for a step in one"});
+  if (!request.has_submit())
+    return report_failure(console, {"--test-only is for a new job, and not for a step in one"});
   pb::Call call;
   *call.mutable_submit() = request.submit();
   call.mutable_submit()->set_test_only(true);
@@ -94,7 +90,7 @@ int run_step(Console& console, std::span<const Component> components, StepLaunch
   allow_all_files();
   const Result<> laid_out = launch.lay_out(granted);
   if (const int status = laid_out ? broadcast_programs(console, components, granted, launch.plan())
-                                  : report(console, laid_out.error());
+                                  : report_failure(console, laid_out.error());
       status != 0) {
     attendance.leave();
     return status;
@@ -127,11 +123,11 @@ int run_srun(Console& console, Words words) {
     return 1;
   }
   Result<pb::Attend> request = request_steps(console, *components, words);
-  if (!request) return report(console, request.error());
+  if (!request) return report_failure(console, request.error());
   if (components->front().job.test_only) return test_only(console, *request);
   Result<StepLaunch> launch = StepLaunch::prepare(console, *components);
-  if (!launch) return report(console, launch.error());
-  if (const Result<> queued = queue_step_signals(); !queued) return report(console, queued.error());
+  if (!launch) return report_failure(console, launch.error());
+  if (const Result<> queued = queue_step_signals(); !queued) return report_failure(console, queued.error());
   Attendance attendance{std::move(*request)};
   return run_step(console, *components, *launch, attendance);
 }

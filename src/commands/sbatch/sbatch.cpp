@@ -108,15 +108,10 @@ void announce(Console& console, const JobOptions& options, const pb::Submitted& 
   console.print(line + '\n');
 }
 
-int report(Console& console, const Error& error, std::string_view lead_in = {}) {
-  console.error(error, lead_in);
-  return failure_status();
-}
-
 int report_refusal(Console& console, const JobOptions& options, const Error& error) {
   // Slurm finds this in the command, before it submits anything.
-  if (error.message == message::kBadGres) return report(console, error);
-  if (!options.test_only) return report(console, error, "Batch job submission failed: ");
+  if (error.message == message::kBadGres) return report_failure(console, error);
+  if (!options.test_only) return report_failure(console, error, "Batch job submission failed: ");
   return report_failed_test(console, error);
 }
 
@@ -125,7 +120,7 @@ int await_job(Console& console, std::uint32_t id) {
   pb::Call call;
   call.mutable_await_job()->set_id(id);
   const Result<pb::Reply> reply = call_controller(call);
-  if (!reply) return report(console, reply.error(), format("cannot wait for job {}: ", id));
+  if (!reply) return report_failure(console, reply.error(), format("cannot wait for job {}: ", id));
   return static_cast<int>(reply->job_ended().exit_status());
 }
 
@@ -138,7 +133,7 @@ int run_sbatch(Console& console, Words words) {
   if (!outer) return outer.error();
   if (outer->lists_gres) return inventory::list_gres(console);
   Result<Script> script = load_script(*outer, parsed->operands);
-  if (!script) return report(console, script.error());
+  if (!script) return report_failure(console, script.error());
   auto components = read_all_options(console, parsed->options, *outer, *script);
   if (!components) return components.error();
   const JobOptions& options = components->back();
@@ -146,9 +141,10 @@ int run_sbatch(Console& console, Words words) {
   const Words arguments = Words{parsed->operands}.subspan(parsed->operands.empty() ? 0 : 1);
   const Result<pb::Call> call = prepare(console, *components, std::move(*script), words, arguments);
   if (!call && call.error().message == kBadReservation) return report_refusal(console, options, call.error());
-  if (!call) return report(console, call.error());
+  if (!call) return report_failure(console, call.error());
   if (options.clusters) {
-    if (const auto cluster = check_cluster_names(*options.clusters); !cluster) return report(console, cluster.error());
+    if (const auto cluster = check_cluster_names(*options.clusters); !cluster)
+      return report_failure(console, cluster.error());
   }
 
   const Result<pb::Reply> reply = call_controller(*call);
